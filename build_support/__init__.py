@@ -1,0 +1,1 @@
+"""Steps of the build that setuptools has no setting for."""

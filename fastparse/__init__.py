@@ -1,0 +1,1 @@
+"""The compiled hot path: splitting lines, looking up addresses and aggregating."""

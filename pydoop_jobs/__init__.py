@@ -1,0 +1,1 @@
+"""Web-log MapReduce jobs on Pydoop."""

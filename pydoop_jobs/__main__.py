@@ -1,0 +1,5 @@
+import sys
+
+from pydoop_jobs.cli import main
+
+sys.exit(main())

@@ -1,0 +1,52 @@
+"""Builds the fastparse extensions and the bundled Pydoop. Everything else is in pyproject.toml."""
+
+import os
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+sys.path.insert(0, str(Path(__file__).parent))
+from build_support import pydoop_source
+
+# No -march: workers may have other processors than the client, so vector code is chosen at run time.
+FLAGS = ["-O3", "-g0"]
+
+SERCORE = Extension(
+    "pydoop_jobs._bundled.pydoop.sercore",
+    sources=[],
+    language="c++",
+    extra_compile_args=["-std=c++11", "-O2", "-g0", "-w", "-include", "cstdint"],
+)
+
+
+class BuildWithPydoop(build_ext):
+    def run(self) -> None:
+        if os.environ.get("PYDOOP_JOBS_BUILT"):  # run.sh has just built in place; pip would do it all again
+            return
+        source = pydoop_source.prepare(Path("build/pydoop"))
+        SERCORE.sources = sorted(str(path) for path in (source / "src/sercore").rglob("*.c[cp]*"))
+        SERCORE.include_dirs = [str(source / "src/sercore/HadoopUtils")]
+        pydoop_source.install(source, Path(self.get_ext_fullpath(SERCORE.name)).parent)
+        self.parallel = os.cpu_count() or 1
+        super().run()
+
+
+kernel = cythonize(
+    [
+        Extension(
+            f"fastparse.{path.stem}",
+            [str(path)],
+            include_dirs=["fastparse"],
+            depends=[str(header) for header in Path("fastparse").glob("*.h")],
+            extra_compile_args=FLAGS,
+        )
+        for path in sorted(Path("fastparse").glob("*.pyx"))
+    ],
+    build_dir="build/cython",
+    compiler_directives={"language_level": 3, "boundscheck": False, "wraparound": False, "cdivision": True},
+)
+
+setup(ext_modules=[*kernel, SERCORE], cmdclass={"build_ext": BuildWithPydoop})
