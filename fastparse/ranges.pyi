@@ -1,0 +1,19 @@
+from array import array
+from os import PathLike
+from typing import final
+
+from typing_extensions import Buffer
+
+MAGIC: bytes
+PREFIXES: int
+LABEL_PADDING: int
+
+@final
+class RangeTable:
+    def __init__(self, source: str | PathLike[str] | memoryview) -> None: ...
+    @property
+    def region_count(self) -> int: ...
+    def place(self, region: int) -> tuple[str, str, str, str]: ...
+    def lookup(self, ip: str | bytes) -> tuple[str, str, str, str]: ...
+    def find_ipv4(self, numbers: Buffer) -> array[int]: ...
+    def find_lines(self, lines: Buffer) -> array[int]: ...
