@@ -1,0 +1,1 @@
+"""Every figure of a log from one scan, and the page that shows them."""

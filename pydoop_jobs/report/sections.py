@@ -1,0 +1,260 @@
+"""Turns report.json into the headline, charts and tables that the template lays out."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from . import timeline
+from .cells import (
+    LONGEST_TEXT,
+    Cell,
+    count_cell,
+    duration_cell,
+    log_text,
+    percent_cell,
+    ratio,
+    short_count,
+)
+from .charts import COLOURS, time_chart
+from .labels import labels_for
+
+FOLDED_ROWS = 10  # page.css hides the rows after these
+MOST_RANKED_ROWS = 100
+MOST_LISTED = 20  # of inputs, filters and reasons for rejection
+
+Part = dict[str, Any]
+
+
+class Sections:
+    """Every list here has a limit, which is what bounds the size of the page."""
+
+    def __init__(self, report: Mapping[str, Any], lang: str) -> None:
+        self.report = report
+        self.lang = lang
+        self.labels = labels_for(lang)
+
+    def context(self) -> Part:
+        size = {"files": f"{self.report['input_files']:,}", "bytes": f"{self.report['input_bytes']:,}"}
+        return {
+            "labels": self.labels,
+            "period": self._period(),
+            "filters": self._filters(),
+            "headline": self._headline(),
+            "lines_summary": self._lines_summary(),
+            "traffic": [self._traffic(timeline.DAY), self._traffic(timeline.HOUR)],
+            "visits": self._visits(),
+            "rankings": {
+                "places": [
+                    self._ranking("provinces", "province"),
+                    self._ranking("cities", "city", "visitors"),
+                ],
+                "content": [
+                    self._ranking("pages", "path"),
+                    self._ranking("search_words", "internal_keyword"),
+                ],
+                "sources": [
+                    self._ranking("referers", "referer_host"),
+                    self._ranking("platforms", "platform"),
+                ],
+            },
+            "lines": self._lines(),
+            "lines_by_table": self._lines_by_table(),
+            "inputs": self._listed(self.report["inputs"], self.report["input_files"]),
+            "input_size": self._say("input_size", **size),
+        }
+
+    def _say(self, label: str, **values: object) -> str:
+        return self.labels[label].format(**values)
+
+    def _placeholder(self, label: str) -> Cell:
+        return {"text": self.labels[label], "placeholder": True}
+
+    def _column(self, table: str, key: str, measure: str) -> dict[str, int]:
+        return {row[key]: row[measure] for row in self.report["tables"][table]}
+
+    def _listed(self, texts: Sequence[str], count: int) -> list[str]:
+        shown = [log_text(text) for text in texts[:MOST_LISTED]]
+        return [*shown, self._say("more", count=f"{count - len(shown):,}")] if count > len(shown) else shown
+
+    def _span(self, first: str, last: str) -> str:
+        return first if first == last else self._say("span", first=first, last=last)
+
+    def _period(self) -> str:
+        days = timeline.main_span(self._column("views_by_day", "day", "views"), timeline.DAY)
+        return self._span(timeline.DAY.key(days[0]), timeline.DAY.key(days[-1])) if days else ""
+
+    def _filters(self) -> list[str]:
+        filters = self.report["filters"]
+        days = [self._say(end, day=log_text(filters[end])) for end in ("from", "to") if filters[end]]
+        return self._listed(filters["where"], len(filters["where"])) + days
+
+    def _headline(self) -> dict[str, Cell]:
+        totals = self.report["totals"]
+        return {
+            **{name: count_cell(totals[name]) for name in ("views", "visitors", "visits", "addresses")},
+            "bounce_rate": percent_cell(totals["bounce_rate"]),
+            "mean_visit_seconds": duration_cell(totals["mean_visit_seconds"], self.labels),
+        }
+
+    def _table(self, name: str, columns: Sequence[str], rows: list[list[Cell]], notes: Sequence[str]) -> Part:
+        if any(len(row[0]["text"]) > LONGEST_TEXT for row in rows):
+            notes = [*notes, self._say("values_cut", length=LONGEST_TEXT)]
+        return {
+            "name": name,
+            "columns": list(columns),
+            "rows": rows,
+            "notes": list(notes),
+            "folds": len(rows) > FOLDED_ROWS,
+            "show_all": self._say("show_all", count=len(rows)),
+            "printed_rows": self._say("printed_rows", shown=FOLDED_ROWS, count=len(rows)),
+        }
+
+    def _time_table(
+        self,
+        name: str,
+        unit: timeline.Unit,
+        columns: Sequence[str],
+        keys: set[str],
+        figures: Callable[[str], list[Cell]],
+        note: str,
+    ) -> Part:
+        """Latest first, then the row with no time."""
+        shown = sorted(keys - {"-"}, reverse=True)[: unit.most_charted]
+        rows: list[list[Cell]] = [[{"text": _clock(log_text(key))}, *figures(key)] for key in shown]
+        if "-" in keys:
+            rows.append([self._placeholder("no_time"), *figures("-")])
+        notes = [self.labels[note]]
+        if len(rows) < len(keys):
+            notes.append(self._say("latest_rows", shown=len(shown), count=f"{len(keys):,}"))
+        return self._table(name, [unit.name, *columns], rows, notes)
+
+    def _chart(
+        self,
+        name: str,
+        keys: Sequence[str],
+        series: Mapping[str, Sequence[float | None]],
+        format_value: Callable[[float], str] | None = None,
+    ) -> Part | None:
+        if not keys:
+            return None
+        svg = time_chart(keys, list(series.values()), format_value or (lambda n: short_count(n, self.lang)))
+        return {
+            "name": name,
+            "svg": svg,
+            "span": self._span(_clock(keys[0]), _clock(keys[-1])),
+            "legend": list(zip(series, COLOURS, strict=True)) if len(series) > 1 else [],
+        }
+
+    def _traffic(self, unit: timeline.Unit) -> Part:
+        name = f"by_{unit.name}"
+        measures = {each: self._column(f"{each}_{name}", unit.name, each) for each in ("views", "visitors")}
+        views = measures["views"]
+        keys = timeline.charted_keys(views, unit)
+        series = {each: [counts.get(key, 0) for key in keys] for each, counts in measures.items()}
+        left_out = sum(views.values()) - sum(series["views"])
+        return {
+            "chart": self._chart(name, keys, series),
+            "chart_note": self._say("chart_cut", count=f"{left_out:,}") if left_out else "",
+            "table": self._time_table(
+                name,
+                unit,
+                list(measures),
+                views.keys() | measures["visitors"].keys(),
+                lambda key: [count_cell(counts.get(key, 0)) for counts in measures.values()],
+                "distinct",
+            ),
+        }
+
+    def _visits(self) -> Part:
+        days = {row["day"]: row for row in self.report["tables"]["visits_by_day"]}
+        rates = {day: ratio(row["bounces"], row["visits"]) for day, row in days.items()}
+        lengths = {day: ratio(row["seconds"], row["visits"]) for day, row in days.items()}
+        keys = timeline.charted_keys(self._column("visits_by_day", "day", "views"), timeline.DAY)
+        percents = [None if (rate := rates.get(key)) is None else 100 * rate for key in keys]
+        charts = [
+            self._chart("bounce_rate_by_day", keys, {"bounce_rate": percents}, "{:g}%".format),
+            self._chart("mean_visit_seconds_by_day", keys, {"seconds": [lengths.get(key) for key in keys]}),
+        ]
+        return {
+            "charts": [chart for chart in charts if chart],
+            "table": self._time_table(
+                "visits_by_day",
+                timeline.DAY,
+                ["visits", "bounce_rate", "mean_visit_seconds"],
+                set(days),
+                lambda day: [
+                    count_cell(days[day]["visits"]),
+                    percent_cell(rates[day]),
+                    duration_cell(lengths[day], self.labels),
+                ],
+                "visits_note",
+            ),
+        }
+
+    def _ranking(self, name: str, key: str, measure: str = "views") -> Part:
+        ranked = self.report["tables"][name][:MOST_RANKED_ROWS]
+        counts = [(row[key], row[measure]) for row in ranked if (name, row[key]) != ("search_words", "-")]
+        placeholders = {"-": "direct" if name == "referers" else "unknown"}
+        if name == "provinces":
+            placeholders["+"] = "no_address"
+        # Visitors don't add up, and few views are searches: a share of either would mislead.
+        with_share = measure == "views" and name != "search_words"
+        highest = max((count for _, count in counts), default=0)
+        rows = []
+        for value, count in counts:
+            label = (
+                self._placeholder(placeholders[value])
+                if value in placeholders
+                else Cell(text=log_text(value))
+            )
+            label["bar"] = f"{ratio(count, highest) or 0:.1%}"
+            share = [percent_cell(ratio(count, self.report["totals"]["views"]))] if with_share else []
+            rows.append([label, count_cell(count), *share])
+        notes = [self.labels["distinct"]] if measure == "visitors" else []
+        if len(ranked) == MOST_RANKED_ROWS:
+            notes.append(self._say("top_rows", shown=len(rows)))
+        return self._table(name, [key, measure, "share"] if with_share else [key, measure], rows, notes)
+
+    def _lines_summary(self) -> str:
+        lines = self.report["lines"]
+        counted, rejected = (
+            percent_cell(ratio(count, lines["read"]))["text"]
+            for count in (lines["counted"], _rejected(lines))
+        )
+        return self._say("lines_summary", read=f"{lines['read']:,}", counted=counted, rejected=rejected)
+
+    def _lines(self) -> Part:
+        lines = self.report["lines"]
+        counts = [
+            (self.labels[name], lines[name]) for name in ("read", "counted", "filtered", "blank_or_header")
+        ]
+        reasons = sorted(lines["rejected"].items(), key=lambda reason: -reason[1])
+        if len(reasons) > MOST_LISTED:
+            reasons[MOST_LISTED:] = [("other_reasons", sum(count for _, count in reasons[MOST_LISTED:]))]
+        counts += [
+            (self._say("rejected_for", reason=self._name(reason)), count) for reason, count in reasons
+        ] or [(self.labels["rejected"], 0)]
+        rows = [[Cell(text=text), count_cell(n), percent_cell(ratio(n, lines["read"]))] for text, n in counts]
+        table = self._table("lines", ["outcome", "count", "share"], rows, [self.labels["lines_note"]])
+        return table | {"folds": False}
+
+    def _lines_by_table(self) -> Part:
+        rows = [
+            [
+                Cell(text=self._name(name)),
+                *map(count_cell, (lines["counted"], lines["filtered"], _rejected(lines))),
+            ]
+            for name, lines in self.report["lines_by_table"].items()
+        ]
+        table = self._table("lines_by_table", ["table", "counted", "filtered", "rejected"], rows, [])
+        return table | {"folds": False}
+
+    def _name(self, name: str) -> str:
+        return self.labels.get(name) or log_text(name)
+
+
+def _rejected(lines: Mapping[str, Any]) -> int:
+    return int(sum(lines["rejected"].values()))
+
+
+def _clock(key: str) -> str:
+    return f"{key}:00" if " " in key else key
