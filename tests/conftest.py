@@ -1,0 +1,53 @@
+import os
+import shutil
+import tempfile
+from contextlib import contextmanager
+
+import pytest
+
+from pydoop_jobs.sandbox import MissingToolError, Sandbox
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "own_sandbox" in item.fixturenames:
+            item.add_marker(pytest.mark.hadoop)
+
+
+@pytest.fixture(scope="session")
+def own_sandbox():
+    """`with own_sandbox(settings=..., ...) as sandbox:` runs a throw-away sandbox."""
+
+    @contextmanager
+    def running(**options):
+        options.setdefault("version", os.environ.get("PYDOOP_JOBS_TEST_HADOOP") or None)
+        sandbox = Sandbox(tempfile.mkdtemp(prefix="sandbox-"), **options)
+        try:
+            sandbox.start()
+        except MissingToolError as error:
+            sandbox.folder.rmdir()
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+        try:
+            yield sandbox
+        finally:
+            sandbox.stop()
+            shutil.rmtree(sandbox.folder)
+
+    return running
+
+
+@pytest.fixture(scope="session")
+def sandbox(own_sandbox):
+    """The cluster that tests share: the running one in $PYDOOP_JOBS_SANDBOX, or else a throw-away one."""
+    if not os.environ.get("PYDOOP_JOBS_SANDBOX"):
+        with own_sandbox() as sandbox:
+            yield sandbox
+        return
+    sandbox = Sandbox()
+    if problem := sandbox.problem():
+        pytest.fail(f"$PYDOOP_JOBS_SANDBOX names {sandbox.folder}, but {problem}")
+    wanted = os.environ.get("PYDOOP_JOBS_TEST_HADOOP")
+    if wanted and wanted != sandbox.version:
+        pytest.fail(f"$PYDOOP_JOBS_SANDBOX runs Hadoop {sandbox.version}, not {wanted}")
+    yield sandbox
