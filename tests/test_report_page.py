@@ -256,9 +256,10 @@ def test_tables_sort_by_click_and_keyboard(show):
     ranked = [f"/item/{n}" for n in range(25)]
     name, views, _ = page.locator("#pages thead th").all()
     views.locator("button").click()
+    assert (names_in(page, "pages"), views.get_attribute("aria-sort")) == (ranked[::-1], "ascending")
+    page.keyboard.press("Enter")
     assert names_in(page, "pages") == ranked  # by value: as text, 800 would come before 20,000
     page.keyboard.press("Enter")
-    assert (names_in(page, "pages"), views.get_attribute("aria-sort")) == (ranked[::-1], "ascending")
     page.keyboard.press("Shift+Tab")
     page.keyboard.press("Space")
     assert names_in(page, "pages") == ranked

@@ -7,8 +7,9 @@ from xml.etree import ElementTree
 import leather
 
 WIDTH, HEIGHT = 520, 250
+LEGEND_HEIGHT = 18  # leather leaves this free above two series
 MOST_COLUMNS = 62  # more periods than this are drawn as lines
-MOST_TICKS = 5
+MOST_TICKS = 7
 COLOURS = ("#7fb0e0", "#173f6e")
 _TICK_STEPS = (1, 2, 3, 4, 6, 12, 24, 48, 72, 96)  # whole parts of a day, when periods are hours
 _EXCESS_DIGITS = re.compile(r"(\.\d\d)\d+")
@@ -45,7 +46,8 @@ def time_chart(
 
     step = next(step for step in _TICK_STEPS if step * MOST_TICKS >= len(keys))
     chart.set_x_scale(leather.Ordinal(places))
-    chart.add_x_axis(list(places[::step]), lambda _, index, __: _tick_text(keys, index * step))
+    ticks = [index for index in range(len(keys)) if (index + int(keys[0][11:] or 0)) % step == 0]
+    chart.add_x_axis([places[index] for index in ticks], lambda _, n, __: _tick_text(keys[ticks[n]]))
 
     highest = max(value or 0 for values in series for value in values)
     scale = leather.Linear(0, max(highest, 4))
@@ -56,7 +58,8 @@ def time_chart(
     drawing = ElementTree.tostring(chart.to_svg_group(WIDTH, HEIGHT), encoding="unicode")
     # leather leaves a margin of 5% of the width; the right-hand one is kept for the last tick's text.
     margin = WIDTH // 20
-    view = f"{margin - 8} {margin} {WIDTH - margin + 8} {HEIGHT - 2 * margin + 6}"
+    top = margin if len(series) > 1 else margin - LEGEND_HEIGHT
+    view = f"{margin - 8} {top} {WIDTH - margin + 8} {HEIGHT - margin - top + 6}"
     drawing = _EXCESS_DIGITS.sub(r"\1", drawing)
     return f'<svg viewBox="{view}" aria-hidden="true">{drawing}</svg>'
 
@@ -72,9 +75,7 @@ def _double_lone_points(
     return doubled
 
 
-def _tick_text(keys: Sequence[str], index: int) -> str:
-    """Leaves out the year, and the date too for a day's worth of hours: the caption gives both."""
-    day, _, hour = keys[index].partition(" ")
-    if not hour:
-        return day[5:]
-    return f"{hour}:00" if len(keys) <= 24 else f"{day[5:]} {hour}h"
+def _tick_text(key: str) -> str:
+    """The month and day, or the hour if it is not midnight. The caption gives the rest."""
+    day, _, hour = key.partition(" ")
+    return day[5:] if hour in ("", "00") else f"{hour}:00"

@@ -125,7 +125,7 @@ class Sections:
         notes = [self.labels[note]]
         if len(rows) < len(keys):
             notes.append(self._say("latest_rows", shown=len(shown), count=f"{len(keys):,}"))
-        return self._table(name, [unit.name, *columns], rows, notes)
+        return self._table(name, [unit.name, *columns], rows, notes) | {"sorted_by": unit.name}
 
     def _chart(
         self,
@@ -212,7 +212,8 @@ class Sections:
         notes = [self.labels["distinct"]] if measure == "visitors" else []
         if len(ranked) == MOST_RANKED_ROWS:
             notes.append(self._say("top_rows", shown=len(rows)))
-        return self._table(name, [key, measure, "share"] if with_share else [key, measure], rows, notes)
+        columns = [key, measure, "share"] if with_share else [key, measure]
+        return self._table(name, columns, rows, notes) | {"sorted_by": measure}
 
     def _lines_summary(self) -> str:
         lines = self.report["lines"]
