@@ -1,0 +1,152 @@
+import re
+import resource
+from collections import Counter
+from importlib.resources import files
+from itertools import pairwise
+
+import pytest
+
+from fastparse.ranges import RangeTable
+from pydoop_jobs.errors import JobError, UsageError
+from pydoop_jobs.generate import command, generate
+from pydoop_jobs.geo import range_table_path
+
+URL, REFERER, GUID, SESSION, IP, TIME, CITY, PLATFORM, SEARCH_WORD = 1, 2, 5, 10, 13, 17, 24, 30, 31
+
+
+def rows_of(path, separator="\x01"):
+    return [line.split(separator) for line in path.read_text("utf-8").splitlines()]
+
+
+@pytest.fixture(scope="module")
+def rows(tmp_path_factory):
+    path = tmp_path_factory.mktemp("generated") / "log"
+    generate(path, lines=60_000, seed=3)
+    assert 540 < path.stat().st_size / 60_000 < 600
+    return rows_of(path)
+
+
+def share(rows, condition):
+    return sum(map(condition, rows)) / len(rows)
+
+
+def test_lines_are_well_formed(rows):
+    assert len(rows) == 60_000
+    assert {(len(row), len(row[GUID]), len(row[SESSION])) for row in rows} == {(52, 36, 32)}
+
+
+def test_visitors_are_skewed_and_their_visits_overlap(rows):
+    views = Counter(row[GUID] for row in rows)
+    assert 2.35 < len(rows) / len(views) < 2.65
+    assert max(views.values()) > 100
+    assert 1 < len({row[SESSION] for row in rows}) / len(views) < 1.15
+    assert sum(a[SESSION] == b[SESSION] for a, b in pairwise(rows)) < len(rows) / 5
+    assert 1 < len({(row[GUID], row[CITY]) for row in rows}) / len(views) < 1.02
+
+
+def test_places_follow_the_published_shares(rows):
+    table = RangeTable(range_table_path())
+    provinces = Counter(table.lookup(ip)[1] for ip in {row[IP] for row in rows})
+    published = {"上海市": 24, "广东省": 17, "北京市": 14, "江苏省": 8, "浙江省": 7, "-": 0.3}
+    found = {name: 100 * provinces[name] / provinces.total() for name in published}
+    assert found == pytest.approx(published, rel=0.08, abs=0.15)
+    cities = Counter(int(row[CITY]) for row in rows)
+    assert 300 < len(cities) < 400
+    assert cities.most_common(1)[0][0] == -10
+
+
+def test_time_runs_forward_through_a_day_with_a_rhythm(rows):
+    times = [row[TIME] for row in rows]
+    assert times == sorted(times)
+    assert (
+        "2013-07-21 00:00:00" <= times[0] < "2013-07-21 00:05" < "2013-07-21 23:55" < times[-1] < "2013-07-22"
+    )
+    hours = Counter(time[11:13] for time in times)
+    assert hours["21"] > 10 * hours["04"] > 0
+
+
+def test_pages_and_their_sources(rows):
+    assert 0.0003 < share(rows, lambda row: not row[URL]) < 0.0012
+    assert 0.002 < share(rows, lambda row: "topicId=" in row[URL]) < 0.004
+    urls = Counter(row[URL] for row in rows)
+    assert len(urls) > len(rows) / 3
+    assert urls.most_common(1)[0][1] > len(rows) / 20
+    hosts = {row[field].split("/")[2] for row in rows for field in (URL, REFERER) if row[field]}
+    assert len(hosts) > 10
+    assert all(re.search(r"\.example\.(com|net|org)(:\d+)?$", host) for host in hosts)
+    assert {"Win32", "iPad"} < {row[PLATFORM] for row in rows}
+    assert "牛奶" in {row[SEARCH_WORD] for row in rows}
+
+
+@pytest.mark.parametrize("size", [0, 1, 5_000, 1_000_000])
+def test_a_size_is_passed_by_less_than_a_line(tmp_path, size):
+    written = generate(tmp_path / "log", size=size)
+    lines = (tmp_path / "log").read_bytes().splitlines(keepends=True)
+    assert written == (len(lines), sum(map(len, lines)))
+    assert size <= written.size
+    assert not lines or (written.size - len(lines[-1]) < size and lines[-1].endswith(b"\n"))
+
+
+def test_the_seed_decides_the_content(tmp_path):
+    for name, seed in (("a", 1), ("b", 1), ("c", -1)):
+        generate(tmp_path / name, lines=300, seed=seed, broken=10)
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes() != (tmp_path / "c").read_bytes()
+
+
+def test_the_tab_layout_over_several_days(tmp_path):
+    command.main(["--lines", "500", str(tmp_path / "log"), "--layout", "track2015", "--days", "3"])
+    rows = rows_of(tmp_path / "log", "\t")
+    assert {len(row) for row in rows} == {84, 85}
+    assert {row[TIME][:10] for row in rows} == {"2013-07-21", "2013-07-22", "2013-07-23"}
+
+
+def test_broken_lines_replace_whole_ones(tmp_path):
+    generate(tmp_path / "whole", lines=4000)
+    generate(tmp_path / "broken", lines=4000, broken=10)
+    whole, broken = ((tmp_path / name).read_bytes().split(b"\n") for name in ("whole", "broken"))
+    changed = [after for before, after in zip(whole, broken, strict=True) if before != after]
+    assert 330 < len(changed) < 470
+    assert b"" in changed
+    assert any(0 < line.count(b"\x01") < 35 for line in changed)
+    assert any("牛奶".encode("gbk") in line for line in changed)
+
+
+@pytest.mark.parametrize(
+    ("text", "size"),
+    [("123", 123), ("100k", 10**5), ("500MB", 5 * 10**8), ("2.3G", 23 * 10**8), ("1KiB", 1024)],
+)
+def test_sizes(text, size):
+    assert command.parse_size(text) == size
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [[], ["1k", "--lines", "5"], ["--lines=-1"], ["1k", "--days", "0"], ["1k", "--broken", "nan"]],
+)
+def test_wrong_usage_writes_nothing(tmp_path, arguments):
+    with pytest.raises(UsageError):
+        command.main([*arguments, str(tmp_path / "log")])
+    assert not (tmp_path / "log").exists()
+
+
+def test_an_existing_file_is_kept(tmp_path):
+    (tmp_path / "log").write_text("mine")
+    with pytest.raises(UsageError, match="log: File exists"):
+        generate(tmp_path / "log", lines=1)
+    assert (tmp_path / "log").read_text() == "mine"
+
+
+def test_a_failed_write_leaves_no_part(tmp_path):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
+    try:
+        with pytest.raises(JobError, match="log: File too large"):
+            generate(tmp_path / "log", lines=1000)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not (tmp_path / "log").exists()
+
+
+def test_the_built_in_sample_is_the_generators(tmp_path):
+    generate(tmp_path / "log", lines=200, seed=15)
+    assert (files("pydoop_jobs") / "sample.log").read_bytes() == (tmp_path / "log").read_bytes()
