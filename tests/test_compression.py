@@ -187,6 +187,14 @@ def test_a_compressed_name_on_other_content(suffix):
             read("A" + suffix.upper(), random.Random(size).randbytes(size))
 
 
+def test_a_foreign_format_with_a_compressed_name_is_left_to_be_named():
+    assert detect("000000_0.snappy", b"SEQ\x06\x19org.apache.hadoop.io.Text" + bytes(9)) is None
+
+
+def test_a_block_size_that_looks_like_a_utf32_mark():
+    assert read("a.lz4", WRITERS["blocks.lz4"](LOG[:0xFEFF])) == LOG[:0xFEFF]
+
+
 def test_text_that_starts_like_a_magic_is_plain():
     assert detect("a.log", b"BZh9\x01" + LOG) is None
     assert detect("a.log", b"x^\x01" + LOG) is None

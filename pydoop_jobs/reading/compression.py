@@ -5,7 +5,7 @@ from typing import BinaryIO, NamedTuple
 
 from pydoop_jobs.errors import InputError
 from pydoop_jobs.reading import blocks, streams
-from pydoop_jobs.reading.foreign import foreign_format, is_plainly_text
+from pydoop_jobs.reading.foreign import BINARY, foreign_format, is_plainly_text
 
 __all__ = ["SUFFIXES", "TASK_MODULES", "Codec", "decompress", "detect", "foreign_format"]
 
@@ -51,7 +51,7 @@ def detect(name: str, head: bytes) -> Codec | None:
     """The codec of a file that starts with `head`, or None if it is not compressed.
 
     The content counts for more than the name. A file that is named as compressed, and is neither that
-    nor text, gets its name's codec, which will refuse it.
+    nor text nor a format that `foreign_format` knows, gets its name's codec, which will refuse it.
     """
     named = _BY_SUFFIX.get("." + name.rpartition(".")[2].lower()) if "." in name else None
     # zstd and LZ4 share the magic of skippable frames.
@@ -67,9 +67,10 @@ def detect(name: str, head: bytes) -> Codec | None:
         return BZIP2
     if not named or not head:
         return None
-    if any(magic.startswith(head[: len(magic)]) for magic in named.magics):
+    # A Hadoop block starts with its size, so nearly always with a NUL.
+    if head[0] == 0 or any(magic.startswith(head[: len(magic)]) for magic in named.magics):
         return named
-    return None if is_plainly_text(head) else named
+    return None if is_plainly_text(head) or foreign_format(head) not in (None, BINARY) else named
 
 
 def decompress(codec: Codec, raw: BinaryIO) -> Iterator[bytes | memoryview]:

@@ -2,6 +2,8 @@
 
 import re
 
+BINARY = "binary data"
+
 # A signature that a log line could start with is followed by something that only the real format has.
 _SIGNATURES = (
     ("Parquet", rb"PAR1\x15"),
@@ -45,7 +47,7 @@ def foreign_format(head: bytes) -> str | None:
     if _count_controls(head) > max(_FEW, _MOST_CONTROLS * len(head)) or nuls > max(
         _FEW, _MOST_NULS * len(head)
     ):
-        return "binary data"
+        return BINARY
     return None
 
 
