@@ -1,27 +1,20 @@
 """The life of a sandbox: making it, starting it, stopping it."""
 
 import os
-import pwd
 import re
-import subprocess
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pydoop_jobs.cache import cache_dir
 from pydoop_jobs.errors import JobError, UsageError
 from pydoop_jobs.sandbox import health, installation, processes
+from pydoop_jobs.sandbox.boot import HADOOP_DAEMONS, Boot
+from pydoop_jobs.sandbox.kerberos import Realm, find_programs
 from pydoop_jobs.sandbox.ports import LOOPBACK, reserved_ports
-from pydoop_jobs.sandbox.settings import site_settings
 from pydoop_jobs.sandbox.state import Folder, State
-from pydoop_jobs.sandbox.tools import DEFAULT_VERSION, Java, cause_in, find_java, hadoop_jars, run
+from pydoop_jobs.sandbox.tools import DEFAULT_VERSION, find_java, hadoop_jars
 
-_DAEMONS = {
-    "namenode": "org.apache.hadoop.hdfs.server.namenode.NameNode",
-    "datanode": "org.apache.hadoop.hdfs.server.datanode.DataNode",
-    "resourcemanager": "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager",
-    "nodemanager": "org.apache.hadoop.yarn.server.nodemanager.NodeManager",
-}
-_START_SECONDS = 180
+_SETTLE_SECONDS = 5
 
 
 class Sandbox:
@@ -48,7 +41,7 @@ class Sandbox:
         self._kerberos = kerberos
         self._settings = dict(settings or {})
         self._prefix = list(prefix)
-        self._children: dict[str, subprocess.Popen[bytes]] = {}
+        self._boot: Boot | None = None
 
     def __enter__(self) -> "Sandbox":
         self.start()
@@ -72,14 +65,12 @@ class Sandbox:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with self._files.locked():
                 state = self._claim_folder()
-                if not self.is_running():
+                # A daemon that has just been killed takes a moment to go.
+                processes.wait_until(lambda: not (self.is_running() and self.problem()), _SETTLE_SECONDS)
+                if self.is_running():
+                    self._check_running(state)
+                else:
                     self._start_afresh(state)
-                elif not self._settings.items() <= state.settings.items():
-                    raise UsageError(f"the sandbox in {self.folder} runs with other settings. Stop it first.")
-                elif problem := self.problem():
-                    raise JobError(
-                        f"the sandbox is running, but {problem}. Its logs are in {self._files.logs}."
-                    )
         except OSError as error:
             raise JobError(f"cannot start a sandbox in {self.folder}: {error}") from None
 
@@ -98,19 +89,20 @@ class Sandbox:
         """The process id of each running daemon, by its name."""
         return {name: process.pid for name, process in processes.daemons(self._files).items()}
 
-    def missing_daemons(self) -> list[str]:
-        running = self.pids()
-        return [name for name in _DAEMONS if name not in running]
-
     def is_running(self) -> bool:
-        return self._files.read_state() is not None and not self.missing_daemons()
+        state = self._files.read_state()
+        return state is not None and not state.starting and not self._missing_daemons(state)
 
     def problem(self) -> str | None:
         """Why the cluster cannot take work now, if it cannot."""
-        if missing := self.missing_daemons():
+        state = self._files.read_state()
+        if state is None:
+            return "no sandbox has been started there"
+        if missing := self._missing_daemons(state):
             return f"these daemons are down: {', '.join(missing)}"
-        ports = self._state().ports
-        return health.hdfs_problem(ports) or health.yarn_problem(ports)
+        if state.starting:
+            return "its start has not finished"
+        return health.hdfs_problem(state.ports) or health.yarn_problem(state.ports)
 
     def environment(self) -> dict[str, str]:
         """The variables that a client needs, to be laid over its own."""
@@ -121,6 +113,7 @@ class Sandbox:
             "HADOOP_CONF_DIR": str(self._files.conf),
             "JAVA_HOME": self._state().java_home,
             "PATH": os.pathsep.join(path),
+            **(Realm(self._files).client_environment if self.kerberos else {}),
         }
 
     def addresses(self) -> dict[str, str]:
@@ -135,6 +128,11 @@ class Sandbox:
         if state := self._files.read_state():
             return state
         raise JobError(f"there is no sandbox in {self.folder}")
+
+    def _missing_daemons(self, state: State) -> list[str]:
+        needed = [*HADOOP_DAEMONS, "kdc"] if state.kerberos else HADOOP_DAEMONS
+        running = self.pids()
+        return [name for name in needed if name not in running]
 
     def _check_request(self) -> None:
         if not re.fullmatch(r"[\w./+@-]+", str(self.folder), re.ASCII):
@@ -164,82 +162,39 @@ class Sandbox:
             f"the sandbox in {self.folder} was made {made_for}. Choose another --dir, or stop and delete it."
         )
 
+    def _check_running(self, state: State) -> None:
+        if not self._settings.items() <= state.settings.items():
+            raise UsageError(f"the sandbox in {self.folder} runs with other settings. Stop it first.")
+        if problem := self.problem():
+            raise JobError(f"the sandbox is running, but {problem}. Its logs are in {self._files.logs}.")
+        if state.kerberos:
+            Realm(self._files).get_ticket()
+
     def _start_afresh(self, state: State) -> None:
-        java = find_java()
-        # Fetched before anything is recorded, so that a mistyped version does not claim the folder.
+        # Whatever may be missing is found first, so that a mistyped version does not claim the folder.
+        java = find_java(state.version)
+        if state.kerberos:
+            find_programs()
         jars = [] if self._files.jars.exists() else hadoop_jars(state.version)
         self._end_processes()
+        settings = state.settings | self._settings
         with reserved_ports(state.ports) as ports:
-            state.java_home, state.ports = java.home, ports
-            settings = state.settings | self._settings
+            state.starting, state.java_home, state.ports = True, java.home, ports
             self.folder.chmod(0o700)
             self._files.write_state(state)
             if jars:
                 installation.install_jars(self._files, jars)
-            installation.install_commands(self._files, java)
-            installation.install_settings(self._files, site_settings(self._files, ports, java) | settings)
+            self._boot = Boot(self._files, state, java, self._prefix)
             try:
-                self._boot(state, java)
+                self._boot.run(settings)
             except BaseException:
                 self._end_processes()
                 raise
-        state.settings = settings  # only now: a setting that stops a daemon must not be remembered
+        # Only now: a setting that stops a daemon must not be remembered.
+        state.starting, state.settings = False, settings
         self._files.write_state(state)
-
-    def _boot(self, state: State, java: Java) -> None:
-        files = self._files
-        for folder in files.logs, files.temp:
-            folder.mkdir(exist_ok=True)
-        self._spawn("resourcemanager", java)
-        self._spawn("nodemanager", java)
-        if not files.names.exists():
-            draft = files.names.with_suffix(".new")
-            options = [f"-Ddfs.namenode.name.dir={draft.as_uri()}", "-format", "-force"]
-            self._hadoop("formatting HDFS", java, _DAEMONS["namenode"], *options)
-            draft.rename(files.names)
-        self._spawn("namenode", java)
-        self._spawn("datanode", java)
-        self._await(lambda: health.hdfs_problem(state.ports))
-        user = pwd.getpwuid(os.getuid()).pw_name
-        self._hadoop("making HDFS folders", java, "fs", "-mkdir", "-p", f"/user/{user}", "/tmp")
-        self._hadoop("opening /tmp to all users", java, "fs", "-chmod", "1777", "/tmp")
-        self._await(lambda: health.yarn_problem(state.ports))
-
-    def _clean_environment(self, java: Java, light: bool = True) -> dict[str, str]:
-        options = ["-Xmx512m", "-XX:+UseSerialGC", f"-Djava.io.tmpdir={self._files.temp}", java.opens]
-        if light:
-            options.append("-XX:TieredStopAtLevel=1")
-        return self.environment() | {
-            "PATH": "/usr/bin:/bin",
-            "LANG": "C.UTF-8",
-            "MALLOC_ARENA_MAX": "4",  # as Hadoop's scripts set it; containers inherit it
-            "HADOOP_OPTS": " ".join(options),
-        }
-
-    def _hadoop(self, purpose: str, java: Java, *arguments: str) -> None:
-        run(purpose, [self._files.hadoop, *arguments], self._clean_environment(java))
-
-    def _spawn(self, name: str, java: Java) -> None:
-        # The daemons that move jobs' bytes keep the optimising compiler; the others start sooner without.
-        environment = self._clean_environment(java, light=name in ("namenode", "resourcemanager"))
-        command = [*self._prefix, str(self._files.hadoop), _DAEMONS[name]]
-        self._children[name] = processes.spawn(self._files, name, command, environment)
-
-    def _await(self, problem: Callable[[], str | None]) -> None:
-        def is_ready() -> bool:
-            for name, child in self._children.items():
-                if child.poll() is not None:
-                    log = self._files.log(name)
-                    cause = cause_in(log.read_text(errors="replace"))
-                    raise JobError(f"the {name} did not start: {cause} (its log is {log})")
-            return not problem()
-
-        if not processes.wait_until(is_ready, _START_SECONDS):
-            raise JobError(f"after {_START_SECONDS} s, {problem()}. The logs are in {self._files.logs}.")
 
     def _end_processes(self) -> None:
         processes.end_all(self._files)
-        while self._children:
-            _, child = self._children.popitem()
-            child.kill()  # in case a prefix has hidden its mark
-            child.wait()
+        if self._boot:
+            self._boot.reap()

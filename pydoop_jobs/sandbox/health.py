@@ -1,6 +1,7 @@
-"""Asks the NameNode and the ResourceManager whether they are ready for work."""
+"""Asks the daemons whether they are ready for work."""
 
 import json
+import socket
 from collections.abc import Mapping
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException
@@ -25,6 +26,11 @@ def yarn_problem(ports: Mapping[str, int]) -> str | None:
     if metrics["NumUnhealthyNMs"]:
         return "the NodeManager is unhealthy (is the disk full?)"
     return None if metrics["NumActiveNMs"] else "the NodeManager has not registered"
+
+
+def kdc_problem(ports: Mapping[str, int]) -> str | None:
+    with socket.socket() as probe:
+        return "the KDC does not answer" if probe.connect_ex((LOOPBACK, ports["kdc"])) else None
 
 
 def _bean(port: int, name: str) -> Any:

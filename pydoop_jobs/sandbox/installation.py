@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from pydoop_jobs.sandbox.state import Folder
-from pydoop_jobs.sandbox.tools import FILES, Java
+from pydoop_jobs.sandbox.tools import FILES, Java, run
 
 # A setting goes to the first file that claims its prefix.
 _SITE_FILES = {
@@ -27,13 +27,31 @@ def install_jars(folder: Folder, jars: Iterable[Path]) -> None:
     draft.rename(folder.jars)
 
 
-def install_commands(folder: Folder, java: Java) -> None:
+def install_commands(folder: Folder, java_home: str, java_options: str) -> None:
     for name in "hadoop", "hdfs", "yarn":
         _write(folder.home / "bin" / name, (FILES / "launcher.sh").read_text()).chmod(0o755)
-    _write(folder.home / "libexec/defaults.sh", f"JAVA_HOME=${{JAVA_HOME:-{shlex.quote(java.home)}}}\n")
+    defaults = f"JAVA_HOME=${{JAVA_HOME:-{shlex.quote(java_home)}}}\noptions={shlex.quote(java_options)}\n"
+    _write(folder.home / "libexec/defaults.sh", defaults)
     # The HDFS daemons insist on these folders, which their jar lacks.
     for name in "hdfs", "datanode", "static":
-        (folder.home / "share/hadoop/hdfs/webapps" / name).mkdir(parents=True, exist_ok=True)
+        (folder.classes / "webapps" / name).mkdir(parents=True, exist_ok=True)
+
+
+def install_secure_io(folder: Folder, java: Java) -> None:
+    options = [
+        "-proc:none",
+        "-source",
+        "8",
+        "-target",
+        "8",
+        "-cp",
+        f"{folder.jars}/*",
+        "-d",
+        str(folder.classes),
+    ]
+    run(
+        "compiling for the secure shuffle", [f"{java.home}/bin/javac", *options, FILES / "SecureIOUtils.java"]
+    )
 
 
 def install_settings(folder: Folder, settings: Mapping[str, str]) -> None:

@@ -48,11 +48,9 @@ def daemons(folder: Folder) -> dict[str, psutil.Process]:
 
 
 def end_all(folder: Folder) -> None:
+    # Only HDFS has anything to save. A NodeManager that is asked to end waits ten seconds for past jobs.
     running = daemons(folder)
-    # The NodeManager goes first: once its ResourceManager is gone, it is slow to exit.
-    if node_manager := running.pop("nodemanager", None):
-        _ask_to_end([node_manager])
-    _ask_to_end(list(running.values()))
+    _ask_to_end([running[name] for name in ("datanode", "namenode") if name in running])
 
     def none_left() -> bool:
         leftovers = list(_everything(folder))

@@ -5,16 +5,15 @@ from collections.abc import Mapping
 
 from pydoop_jobs.sandbox.ports import LOOPBACK
 from pydoop_jobs.sandbox.state import Folder
-from pydoop_jobs.sandbox.tools import Java
 
 _ANY_PORT = f"{LOOPBACK}:0"
 _MASTER_MB = 2048  # the stock 1536, rounded up to the scheduler's step
 _TASK_MB = 1024
 
 
-def site_settings(folder: Folder, ports: Mapping[str, int], java: Java) -> dict[str, str]:
+def site_settings(folder: Folder, ports: Mapping[str, int], master_options: str) -> dict[str, str]:
     address = {name: f"{LOOPBACK}:{port}" for name, port in ports.items()}
-    return _hdfs(folder, address) | _yarn(folder, address) | _capacity() | _mapreduce(folder, java)
+    return _hdfs(folder, address) | _yarn(folder, address) | _capacity() | _mapreduce(folder, master_options)
 
 
 def _hdfs(folder: Folder, address: Mapping[str, str]) -> dict[str, str]:
@@ -68,12 +67,12 @@ def _capacity() -> dict[str, str]:
     }
 
 
-def _mapreduce(folder: Folder, java: Java) -> dict[str, str]:
-    classpath = f"{folder.conf},{folder.jars}/*"
+def _mapreduce(folder: Folder, master_options: str) -> dict[str, str]:
+    classpath = f"{folder.conf},{folder.classes},{folder.jars}/*"
     return {
         "mapreduce.framework.name": "yarn",
         "mapreduce.shuffle.port": "0",
         "mapreduce.application.classpath": classpath,
         "yarn.application.classpath": classpath,
-        "yarn.app.mapreduce.am.admin-command-opts": java.opens,
+        "yarn.app.mapreduce.am.admin-command-opts": master_options,
     }

@@ -15,6 +15,7 @@ from pydoop_jobs.errors import UsageError
 class State:
     version: str
     kerberos: bool
+    starting: bool = False  # left true by a start that was cut short
     java_home: str = ""
     settings: dict[str, str] = field(default_factory=dict)
     ports: dict[str, int] = field(default_factory=dict)
@@ -27,6 +28,7 @@ class Folder:
         self.hadoop = self.home / "bin/hadoop"
         self.conf = self.home / "etc/hadoop"
         self.jars = self.home / "share/hadoop/lib"
+        self.classes = self.home / "share/hadoop/classes"  # ahead of the jars on the class path
         self.names = root / "hdfs/name"
         self.blocks = root / "hdfs/data"
         self.containers = root / "containers"

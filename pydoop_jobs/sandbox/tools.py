@@ -1,6 +1,7 @@
 """What a sandbox is made from: a JDK, and Hadoop's jars as Maven resolves them."""
 
 import os
+import pwd
 import re
 import shutil
 import subprocess
@@ -35,7 +36,11 @@ class Java:
         return "--add-opens=java.base/java.lang=ALL-UNNAMED" if self.release > 8 else ""
 
 
-def find_java() -> Java:
+def user_name() -> str:
+    return pwd.getpwuid(os.getuid()).pw_name
+
+
+def find_java(hadoop_version: str) -> Java:
     home = os.environ.get("JAVA_HOME")
     java = shutil.which("java", path=f"{home}/bin" if home else None)
     if not java:
@@ -46,9 +51,27 @@ def find_java() -> Java:
         )
     report = run("starting Java", [java, "-XshowSettings:properties", "-version"])
     properties = dict(re.findall(r"^ +(\S+) = (.*)$", report, re.MULTILINE))
-    return Java(
+    found = Java(
         home=os.path.abspath(home or properties["java.home"].removesuffix("/jre")),
         release=int(properties["java.specification.version"].removeprefix("1.")),
+    )
+    _check_suits(found, hadoop_version)
+    return found
+
+
+def _check_suits(java: Java, hadoop_version: str) -> None:
+    hadoop = tuple(map(int, hadoop_version.split(".")))
+    if not Path(java.home, "bin/javac").exists():
+        need = "a whole JDK, with javac"
+    elif hadoop >= (3, 5) and java.release < 17:
+        need = "Java 17 or later"
+    elif hadoop < (3, 4, 3) and java.release > 22:  # it calls Subject.getSubject, which later ones refuse
+        need = "Java 22 or earlier"
+    else:
+        return
+    raise MissingToolError(
+        f"a sandbox of Hadoop {hadoop_version} needs {need}, which Java {java.release} in {java.home} "
+        "is not. Name another JDK's folder in $JAVA_HOME."
     )
 
 
@@ -65,7 +88,7 @@ def hadoop_jars(version: str) -> list[Path]:
         print(f"sandbox: fetching Hadoop {version} with Maven (once; about 100 MB)", file=sys.stderr)
         with tempfile.TemporaryDirectory() as project:
             Path(project, "pom.xml").write_bytes(pom)
-            options = [f"-Dhadoop.version={version}", f"-DoutputDirectory={folder}", "-DincludeScope=runtime"]
+            options = [f"-Dhadoop.version={version}", f"-DoutputDirectory={folder}"]
             command = ["mvn", "--batch-mode", "--quiet", "--file", project, *options, _COPY_DEPENDENCIES]
             run(f"fetching Hadoop {version}", command)
 

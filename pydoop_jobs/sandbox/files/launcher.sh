@@ -5,7 +5,7 @@ set -ef
 program=${0##*/}
 home=$(readlink -f "$0")
 home=${home%/bin/*}
-source "$home/libexec/defaults.sh"
+source "$home/libexec/defaults.sh" # JAVA_HOME, options
 export HADOOP_HOME=$home
 export HADOOP_CONF_DIR=${HADOOP_CONF_DIR:-$home/etc/hadoop}
 
@@ -19,7 +19,7 @@ while [[ $# -gt 1 ]]; do
 done
 [[ -f $HADOOP_CONF_DIR/hadoop-env.sh ]] && source "$HADOOP_CONF_DIR/hadoop-env.sh"
 
-export CLASSPATH="$HADOOP_CONF_DIR:$home/share/hadoop/lib/*:$home/share/hadoop/hdfs${HADOOP_CLASSPATH:+:$HADOOP_CLASSPATH}"
+export CLASSPATH="$HADOOP_CONF_DIR:$home/share/hadoop/classes:$home/share/hadoop/lib/*${HADOOP_CLASSPATH:+:$HADOOP_CLASSPATH}"
 
 case $program:${1-} in
 *:classpath)
@@ -53,5 +53,4 @@ shift
 # The option variables are split into words, as Hadoop's own scripts split them.
 exec "$JAVA_HOME/bin/java" -Djava.net.preferIPv4Stack=true "-Dhadoop.home.dir=$home" \
     "-Dhadoop.root.logger=${HADOOP_ROOT_LOGGER:-INFO,console}" \
-    ${KRB5_CONFIG:+"-Djava.security.krb5.conf=$KRB5_CONFIG"} \
-    $HADOOP_OPTS $HADOOP_CLIENT_OPTS "$class" "$@"
+    $options $HADOOP_OPTS $HADOOP_CLIENT_OPTS "$class" "$@"

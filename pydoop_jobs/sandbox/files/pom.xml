@@ -4,6 +4,11 @@
   <groupId>pydoop-jobs</groupId>
   <artifactId>sandbox</artifactId>
   <version>1</version>
+  <properties>
+    <includeScope>runtime</includeScope>
+    <!-- Hadoop 3.3 brings these in beside reload4j, which replaces them. -->
+    <excludeArtifactIds>log4j,slf4j-log4j12</excludeArtifactIds>
+  </properties>
   <dependencies>
     <dependency>
       <groupId>org.apache.hadoop</groupId>
