@@ -1,0 +1,29 @@
+"""Byte buffers that can be used without the GIL."""
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from libc.stdlib cimport free, realloc
+
+
+cdef class Buffer:
+    def __dealloc__(self):
+        free(self.data)
+
+    cdef int grow(self, size_t capacity) except -1 nogil:
+        capacity = max(capacity, 2 * self.capacity)
+        cdef void* moved = realloc(self.data, capacity)
+        if moved == NULL:
+            raise MemoryError()
+        self.data, self.capacity = <uint8_t*>moved, capacity
+        return 0
+
+    cdef bytes take(self):
+        size, self.size = self.size, 0
+        return PyBytes_FromStringAndSize(<char*>self.data, size)
+
+
+cdef class Borrowed:
+    def __cinit__(self, data):
+        PyObject_GetBuffer(data, &self.view, PyBUF_SIMPLE)
+
+    def __dealloc__(self):
+        PyBuffer_Release(&self.view)

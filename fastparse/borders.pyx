@@ -1,0 +1,53 @@
+"""Finds where text can be cut between lines. A CR and its LF are never parted."""
+from libc.stdint cimport uint8_t
+from libc.string cimport memchr, memcpy
+
+from fastparse.base cimport Borrowed, Buffer, scratch
+from fastparse.quoting cimport Quoting, mask_quoted
+
+
+def next_line_start(text, size_t position):
+    """The start of the line after the one that holds `position`, or the text's length."""
+    cdef Borrowed held = Borrowed(text)
+    cdef const uint8_t* data = <uint8_t*>held.view.buf
+    cdef size_t size = held.view.len
+    while position < size and data[position] != b"\n" and data[position] != b"\r":
+        position += 1
+    if position + 1 < size and data[position] == b"\r" and data[position + 1] == b"\n":
+        position += 1
+    return min(position + 1, size)
+
+
+def whole_lines(text):
+    """The length of the lines that are sure to be complete."""
+    cdef Borrowed held = Borrowed(text)
+    return last_border(<uint8_t*>held.view.buf, held.view.len)
+
+
+cdef size_t last_border(const uint8_t* data, size_t size) noexcept nogil:
+    if size and data[size - 1] == b"\r":  # its LF may come next
+        size -= 1
+    while size and data[size - 1] != b"\n" and data[size - 1] != b"\r":
+        size -= 1
+    return size
+
+
+cdef class RecordFinder:
+    """The same for CSV, where a line end inside quotes is no border."""
+
+    cdef Buffer masked
+    cdef uint8_t separator
+
+    def __init__(self, bytes separator not None):
+        self.masked, self.separator = Buffer(), ord(separator)
+
+    def measure(self, text):
+        """For a text that starts a record: the length of its whole records, and whether it ends inside quotes."""
+        cdef Borrowed held = Borrowed(text)
+        cdef const uint8_t* data = <uint8_t*>held.view.buf
+        cdef size_t size = held.view.len, closed = size
+        with nogil:
+            if memchr(data, 34, size):
+                data = <uint8_t*>memcpy(scratch(self.masked, size), data, size)
+                closed = mask_quoted(self.masked.data, size, self.separator, Quoting.CSV)
+        return last_border(data, size), closed < size

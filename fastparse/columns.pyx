@@ -1,0 +1,190 @@
+"""Columns give one value for each line of a batch, from a field or from the columns they are made of."""
+from libc.stdint cimport uint8_t, uint32_t
+from libc.stdlib cimport calloc, free
+from libc.string cimport memcpy
+
+from fastparse cimport text
+from fastparse.base cimport (
+    INVALID, MISSING, NOT_A_NUMBER, PRESENT, copy_padded, first_of, is_digit, load64, room, scratch
+)
+from fastparse.table cimport Table
+
+
+cdef class Column:
+    def __cinit__(self):
+        self.spare = Buffer()
+
+    def __init__(self, Column source not None):
+        self.source = source
+
+    cdef int fill(self, Lines lines) except -1 nogil:
+        raise NotImplementedError
+
+
+cdef class Objects:
+    """A list of objects of one type that can be walked without the GIL."""
+
+    def __cinit__(self, objects, kind):
+        self.owned = tuple(objects)
+        self.count = len(self.owned)
+        self.items = <void**>calloc(self.count + 1, sizeof(void*))
+        if self.items == NULL:
+            raise MemoryError()
+        for i, item in enumerate(self.owned):
+            if not isinstance(item, kind):
+                raise TypeError(f"expected a {kind.__name__}, not {item!r}")
+            self.items[i] = <void*>item
+
+    def __dealloc__(self):
+        free(self.items)
+
+
+cdef class Field(Column):
+    cdef uint32_t number
+
+    def __init__(self, number):
+        self.number = number
+
+    cdef int fill(self, Lines lines) except -1 nogil:
+        lines.field(self.number, self.values)
+        text.make_printable(self.values, lines.count, lines.quoting, scratch(self.spare, 3 * lines.bytes))
+        return 0
+
+
+cdef class Constant(Column):
+    def __init__(self, bytes value not None):
+        cdef uint8_t* copy = scratch(self.spare, len(value))
+        memcpy(copy, <char*>value, len(value))
+        for i in range(BATCH):
+            self.values[i] = Value(copy, len(value), PRESENT)
+
+    cdef int fill(self, Lines lines) except -1 nogil:
+        return 0
+
+
+cdef class WhereMissing(Column):
+    """`source`, but `mark` on the lines where `other` is missing."""
+
+    cdef Column other, mark
+
+    def __init__(self, Column source not None, Column other not None, bytes mark):
+        self.source, self.other, self.mark = source, other, Constant(mark)
+
+    cdef int fill(self, Lines lines) except -1 nogil:
+        cdef size_t i
+        for i in range(lines.count):
+            self.values[i] = self.mark.values[0] if self.other.values[i].state else self.source.values[i]
+        return 0
+
+
+cdef class Renamed(Column):
+    """`source`, with the values that `names` has replaced."""
+
+    cdef Table places  # a value's name's offset in `spare`, and its length
+
+    def __init__(self, Column source not None, dict names not None):
+        cdef bytes old, new
+        cdef int64_t place[2]
+        cdef Value key
+        self.source, self.places = source, Table("++", 0x243F6A8885A308D3)
+        for old, new in names.items():
+            key, place[0], place[1] = Value(old, len(old), PRESENT), self.spare.size, len(new)
+            memcpy(room(self.spare, len(new)), <char*>new, len(new))
+            self.spare.size += len(new)
+            self.places.add(&key, place, 1)
+
+    cdef int fill(self, Lines lines) except -1 nogil:
+        cdef size_t i
+        cdef const uint8_t* place
+        for i in range(lines.count):
+            self.values[i] = self.source.values[i]
+            place = self.places.get(self.values[i])
+            if place:
+                self.values[i].text, self.values[i].length = self.spare.data + load64(place), load64(place + 8)
+        return 0
+
+
+cdef class Joined(Column):
+    """Several values with tabs between; missing only where all are."""
+
+    cdef Objects parts
+
+    def __init__(self, *parts):
+        self.parts = Objects(parts, Column)
+
+    cdef int fill(self, Lines lines) except -1 nogil:
+        cdef size_t i, part, size = 0
+        cdef const Value* value
+        cdef uint8_t* start
+        cdef bint missing
+        for part in range(self.parts.count):
+            for i in range(lines.count):
+                size += (<Column>self.parts.items[part]).values[i].length + 1
+        cdef uint8_t* to = scratch(self.spare, size)
+        for i in range(lines.count):
+            start, missing = to, True
+            for part in range(self.parts.count):
+                value = &(<Column>self.parts.items[part]).values[i]
+                missing &= value.state == MISSING
+                to = copy_padded(to, value.text, value.length) + 1
+                to[-1] = b"\t"
+            self.values[i] = Value(start, to - start - 1, MISSING if missing else PRESENT)
+        return 0
+
+
+cdef class Word(Column):
+    """One of a value's space-separated words, such as the URL in `GET /cart HTTP/1.1`."""
+
+    cdef size_t number
+
+    def __init__(self, Column source not None, number):
+        self.source, self.number = source, number
+
+    cdef int fill(self, Lines lines) except -1 nogil:
+        cdef size_t i, _
+        cdef const uint8_t* start
+        cdef const uint8_t* stop
+        cdef const uint8_t* end
+        for i in range(lines.count):
+            start = self.source.values[i].text
+            end = start + self.source.values[i].length
+            stop = first_of(start, end, b" ", b" ", b" ")
+            for _ in range(self.number):
+                start = stop + (stop < end)
+                stop = first_of(start, end, b" ", b" ", b" ")
+            self.values[i] = Value(start, stop - start, self.source.values[i].state) if stop > start else text.NOTHING
+        return 0
+
+
+cdef class WholeNumber(Column):
+    """Also as spreadsheets write them: `1.0`, `1,00` or `+1`."""
+
+    def __cinit__(self):
+        self.rejection = NOT_A_NUMBER
+
+    cdef int fill(self, Lines lines) except -1 nogil:
+        cdef size_t i
+        for i in range(lines.count):
+            self.values[i], self.numbers[i] = self.source.values[i], 0
+            if self.values[i].state == PRESENT and not parse_whole(self.values[i], &self.numbers[i]):
+                # A lone dash is how access logs and spreadsheets write "nothing".
+                self.values[i].state = MISSING if self.values[i].length == 1 and self.values[i].text[0] == b"-" else INVALID
+        return 0
+
+
+cdef inline bint parse_whole(Value value, int64_t* number) noexcept nogil:
+    cdef const uint8_t* end = value.text + value.length
+    cdef const uint8_t* digits = value.text + (value.text[0] == b"-" or value.text[0] == b"+")
+    cdef const uint8_t* at = digits
+    cdef int64_t magnitude = 0
+    while at < end and at - digits < 18 and is_digit(at[0]):
+        magnitude = 10 * magnitude + (at[0] - 48)
+        at += 1
+    if at == digits:
+        return False
+    if at < end and (at[0] == b"." or (at[0] == b"," and end - at != 4)):  # 1,000 is either 1 or a thousand
+        at += 1
+        while at < end and at[0] == b"0":
+            at += 1
+    number[0] = -magnitude if value.text[0] == b"-" else magnitude
+    return at == end

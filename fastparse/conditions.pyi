@@ -1,0 +1,12 @@
+from collections.abc import Iterable
+
+from fastparse.columns import Column
+
+class Condition:
+    def __init__(self, column: Column) -> None: ...
+
+class Between(Condition):
+    def __init__(self, column: Column, least: int, greatest: int) -> None: ...
+
+class OneOf(Condition):
+    def __init__(self, column: Column, choices: Iterable[bytes], negated: bool) -> None: ...

@@ -1,0 +1,45 @@
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+
+from fastparse.base cimport BATCH, Buffer, Value
+from fastparse.quoting cimport Quoting
+
+cdef extern from "vector.h":
+    ctypedef struct fp_index:
+        uint64_t* masks
+        uint32_t* ranks
+        uint8_t* owners
+        uint32_t* ends
+        uint32_t* end_ranks
+
+cdef struct Line:
+    uint32_t start, end  # in the window
+    uint32_t first_separator, fields
+    const fp_index* index
+
+cdef class Lines:
+    # The current batch.
+    cdef const uint8_t* window
+    cdef int64_t window_offset
+    cdef Line lines[BATCH]
+    cdef size_t count, bytes
+
+    cdef uint8_t separator, other_separator
+    cdef uint32_t other_min_fields
+    cdef Quoting quoting
+
+    cdef const uint8_t* text
+    cdef const uint8_t* masked
+    cdef size_t size, position, span, end_count, next_end
+    cdef int64_t offset
+    cdef bint padded, has_other_index
+    cdef fp_index index, other_index
+    cdef Buffer text_copy, masked_copy, index_memory, other_index_memory
+
+    cdef int open(self, const uint8_t* text, size_t size, int64_t offset) except -1 nogil
+    cdef int next_batch(self) except -1 nogil
+    cdef void field(self, uint32_t number, Value* values) noexcept nogil
+    cdef bint is_empty_from(self, size_t line, uint32_t number) noexcept nogil
+
+    cdef int _pad(self) except -1 nogil
+    cdef int _next_window(self) except -1 nogil
+    cdef Py_ssize_t _index(self, uint8_t separator, fp_index* index, Buffer memory) except -1 nogil

@@ -1,0 +1,181 @@
+"""Splits a chunk of whole lines into batches, and finds any field of a line in constant time."""
+cimport cython
+from libc.string cimport memchr, memcpy, memset
+
+from fastparse.base cimport PADDING, PRESENT, scratch
+from fastparse.quoting cimport mask_quoted
+
+cdef extern from "vector.h":
+    ctypedef size_t (*fp_indexer)(const uint8_t*, size_t, uint8_t, const fp_index*) noexcept nogil
+    fp_indexer fp_index_base, fp_index_wide
+    const char* FP_BASE_NAME
+    const char* FP_WIDE_NAME
+    bint FP_HAS_WIDE
+    bint fp_has_fast_deposit()
+    unsigned fp_select_by_deposit(uint64_t mask, unsigned n) noexcept nogil
+    unsigned fp_select_by_sums(uint64_t mask, unsigned n) noexcept nogil
+
+cdef enum:
+    WINDOW = 128 * 1024  # text indexed at once: with its index it stays in the second-level cache
+    MAX_CHUNK = 1 << 30
+
+cdef fp_indexer indexer
+cdef bint by_deposit
+
+
+def vector_paths():
+    """The vector instruction sets that this processor can run, the best first."""
+    return [FP_WIDE_NAME.decode()] * FP_HAS_WIDE + [FP_BASE_NAME.decode()]
+
+
+def use_vector_path(name):
+    global indexer, by_deposit
+    if name not in vector_paths():
+        raise ValueError(f"this processor has no {name}")
+    cdef bint wide = name != FP_BASE_NAME.decode()
+    indexer = fp_index_wide if wide else fp_index_base
+    by_deposit = wide and fp_has_fast_deposit()
+
+
+use_vector_path(vector_paths()[0])
+
+
+@cython.final
+cdef class Lines:
+    """A line with no `separator` splits on `other_separator`, if that gives `other_min_fields`."""
+
+    def __init__(self, bytes separator, bytes other_separator=b"", other_min_fields=2, Quoting quoting=Quoting.NONE):
+        self.separator, self.quoting = ord(separator), quoting
+        self.other_separator, self.other_min_fields = ord(other_separator or b"\0"), other_min_fields
+        self.text_copy, self.masked_copy = Buffer(), Buffer()
+        self.index_memory, self.other_index_memory = Buffer(), Buffer()
+
+    cdef int open(self, const uint8_t* text, size_t size, int64_t offset) except -1 nogil:
+        """Start on a chunk that lies at `offset` in its file."""
+        cdef uint8_t* masked
+        if size > MAX_CHUNK:
+            raise ValueError("a chunk may hold at most 1 GiB")
+        self.text = self.masked = text
+        self.size, self.offset, self.padded = size, offset, False
+        self.position = self.end_count = self.next_end = 0
+        if self.quoting != Quoting.NONE and size and (self.quoting != Quoting.CSV or memchr(text, 34, size)):
+            self._pad()
+            masked = scratch(self.masked_copy, self.size)
+            memcpy(masked, self.text, self.size + PADDING)
+            mask_quoted(masked, self.size - 1, self.separator, self.quoting)  # the last line end always counts
+            self.masked = masked
+        return 0
+
+    cdef int _pad(self) except -1 nogil:
+        """Go on in a padded copy of the rest, so that no vector load passes the end of the caller's buffer."""
+        cdef size_t size = self.size - self.position
+        cdef uint8_t* copy = scratch(self.text_copy, size + 1)
+        memcpy(copy, self.text + self.position, size)
+        if copy[size - 1] != b"\n" and copy[size - 1] != b"\r":
+            copy[size] = b"\n"
+            size += 1
+        memset(copy + size, 0, PADDING)
+        self.text = self.masked = copy
+        self.offset += self.position
+        self.size, self.position, self.padded = size, 0, True
+        return 0
+
+    cdef Py_ssize_t _index(self, uint8_t separator, fp_index* index, Buffer memory) except -1 nogil:
+        cdef size_t blocks = (self.span + 63) // 64, places = 64 * (blocks + 1)
+        index.masks = <uint64_t*>scratch(memory, 12 * (blocks + 1) + 9 * places)
+        index.ranks = <uint32_t*>(index.masks + blocks + 1)
+        index.ends = index.ranks + blocks + 1
+        index.end_ranks = index.ends + places
+        index.owners = <uint8_t*>(index.end_ranks + places)
+        cdef size_t count = indexer(self.masked + (self.window - self.text), blocks, separator, index)
+        while count and index.ends[count - 1] >= self.span:
+            count -= 1
+        return count
+
+    cdef int _next_window(self) except -1 nogil:
+        cdef size_t wanted = WINDOW, left, last
+        self.end_count = self.next_end = 0
+        while self.end_count == 0:
+            left = self.size - self.position
+            if left == 0:
+                return False
+            if not self.padded and left < wanted + PADDING and (wanted > WINDOW or left < WINDOW // 32):
+                self._pad()
+                continue
+            self.span = min(wanted, left if self.padded else left - PADDING)
+            self.window, self.window_offset = self.text + self.position, self.offset + self.position
+            self.end_count = self._index(self.separator, &self.index, self.index_memory)
+            wanted *= 2
+        last = self.index.ends[self.end_count - 1]
+        self.position += last + 1 + (self.window[last] == b"\r" and self.window[last + 1] == b"\n")
+        self.has_other_index = False
+        return True
+
+    cdef int next_batch(self) except -1 nogil:
+        """Fill `lines`, and return whether there were any left."""
+        if self.next_end == self.end_count and not self._next_window():
+            return False
+        cdef size_t at = self.next_end, count = 0
+        cdef const uint32_t* ends = self.index.ends
+        cdef const uint32_t* ranks = self.index.end_ranks
+        cdef uint32_t other_first, other_fields
+        cdef Line* line
+        while at < self.end_count and count < BATCH:
+            line = &self.lines[count]
+            line.start = ends[at - 1] + 1 if at else 0
+            line.first_separator = ranks[at - 1] if at else 0
+            line.end, line.fields, line.index = ends[at], ranks[at] - line.first_separator + 1, &self.index
+            if line.fields == 1 and self.other_separator:
+                if not self.has_other_index:
+                    self._index(self.other_separator, &self.other_index, self.other_index_memory)
+                    self.has_other_index = True
+                other_first = self.other_index.end_ranks[at - 1] if at else 0
+                other_fields = self.other_index.end_ranks[at] - other_first + 1
+                if other_fields >= self.other_min_fields:
+                    line.first_separator, line.fields, line.index = other_first, other_fields, &self.other_index
+            at += 1
+            count += 1
+            if self.window[line.end] == b"\r" and self.window[line.end + 1] == b"\n" and at < self.end_count:
+                at += 1
+        self.next_end, self.count = at, count
+        self.bytes = self.lines[count - 1].end - self.lines[0].start
+        return True
+
+    cdef void field(self, uint32_t number, Value* values) noexcept nogil:
+        """Field `number` of each line, as written; empty where the line is too short."""
+        cdef size_t i
+        cdef const Line* line
+        cdef uint32_t start, end
+        cdef const uint8_t* window = self.window
+        cdef bint deposit = by_deposit
+        for i in range(self.count):
+            line = &self.lines[i]
+            start = end = line.end
+            if number < line.fields:
+                start = separator_at(line, number - 1, deposit) + 1 if number else line.start
+                if number + 1 < line.fields:
+                    end = separator_at(line, number, deposit)
+            values[i] = Value(window + start, end - start, PRESENT)
+
+    cdef bint is_empty_from(self, size_t line, uint32_t number) noexcept nogil:
+        """Whether nothing but separators and white space stands from field `number` on."""
+        cdef const Line* it = &self.lines[line]
+        cdef uint32_t at = separator_at(it, number - 1, by_deposit) if number else it.start
+        cdef uint8_t byte
+        for at in range(at, it.end):
+            byte = self.window[at]
+            if byte != self.separator and byte != b" " and byte != b"\t" and (byte != 34 or not self.quoting):
+                return False
+        return True
+
+
+cdef inline uint32_t separator_at(const Line* line, uint32_t number, bint deposit) noexcept nogil:
+    cdef const fp_index* index = line.index
+    cdef uint32_t rank = line.first_separator + number, block = line.start // 64
+    block += <uint8_t>(index.owners[rank] - block)
+    while index.ranks[block + 1] <= rank:  # only in lines longer than 256 blocks
+        block += 256
+    rank -= index.ranks[block]
+    if deposit:
+        return 64 * block + fp_select_by_deposit(index.masks[block], rank)
+    return 64 * block + fp_select_by_sums(index.masks[block], rank)

@@ -1,0 +1,19 @@
+from collections.abc import Iterable
+
+from fastparse.columns import Column
+from fastparse.conditions import Condition
+from fastparse.table import Table
+
+class Query:
+    def __init__(
+        self,
+        min_fields: int,
+        checked: Iterable[Column],
+        conditions: Iterable[Condition],
+        key: Column,
+        table: Table | None,
+        distinct: Column | None = ...,
+        number: Column | None = ...,
+    ) -> None: ...
+    def take_lines(self) -> bytes: ...
+    def take_tallies(self) -> list[int]: ...

@@ -1,0 +1,111 @@
+"""A query picks the lines that count and adds them to a table, or prints them."""
+cimport cython
+from libc.stdint cimport uint64_t
+from libc.string cimport memset
+
+from fastparse.base cimport COUNTED, INVALID, TOO_FEW_FIELDS, copy_padded, load64, room, scratch, store64
+from fastparse.conditions cimport Condition
+from fastparse.table cimport DIGEST, MAX_MEASURES, hash_text
+
+
+cdef list take_tallies(int64_t* tallies):
+    taken = [tallies[verdict] for verdict in range(<int>VERDICTS)]
+    memset(tallies, 0, 8 * len(taken))
+    return taken
+
+
+@cython.final
+cdef class Query:
+    """What goes in `table` under each line's `key` follows from the other columns given.
+
+    With neither, 1. With `number`, that number. With `distinct`, a digest, the pair of the two.
+    With both, the pair with a view and the number as its first and last time. With no table, the keys
+    are printed as lines. A line is rejected if one of the `checked` columns cannot read it.
+    """
+
+    def __init__(
+        self, min_fields, checked, conditions, Column key not None, Table table, Column distinct=None, Column number=None
+    ):
+        if table is not None:
+            width = 1 if distinct is None else 0 if number is None else 3
+            if (table.width, table.holds_pairs) != (width, distinct is not None):
+                raise ValueError("the table does not suit the measure")
+        self.min_fields, self.checked, self.conditions = min_fields, Objects(checked, Column), Objects(conditions, Condition)
+        self.key, self.table, self.distinct, self.number, self.output = key, table, distinct, number, Buffer()
+
+    def take_lines(self):
+        return self.output.take()
+
+    def take_tallies(self):
+        """How many lines got each verdict since the last call."""
+        return take_tallies(self.tallies)
+
+    cdef void _judge(self, Lines lines, const uint8_t* verdicts) noexcept nogil:
+        cdef size_t i, j, count = lines.count
+        cdef const Value* values
+        for i in range(count):
+            self.verdicts[i] = verdicts[i]
+            if lines.lines[i].fields < self.min_fields and verdicts[i] == COUNTED:
+                self.verdicts[i] = TOO_FEW_FIELDS
+        for j in range(self.checked.count):
+            values = (<Column>self.checked.items[j]).values
+            for i in range(count):
+                if values[i].state == INVALID and self.verdicts[i] == COUNTED:
+                    self.verdicts[i] = (<Column>self.checked.items[j]).rejection
+        for j in range(self.conditions.count):
+            (<Condition>self.conditions.items[j]).apply(self.verdicts, count)
+
+    cdef int run(self, Lines lines, const uint8_t* verdicts) except -1 nogil:
+        """Handle a batch, given the verdicts on its lines so far."""
+        cdef uint32_t chosen[BATCH]
+        cdef Value keys[BATCH]
+        cdef int64_t measures[BATCH * MAX_MEASURES]
+        cdef size_t i, count = 0
+        self._judge(lines, verdicts)
+        for i in range(lines.count):
+            chosen[count] = i
+            count += self.verdicts[i] == COUNTED
+        self.tallies[<int>COUNTED] += count
+        if count < lines.count:
+            for i in range(lines.count):
+                self.tallies[self.verdicts[i]] += self.verdicts[i] != COUNTED
+        if self.table is None:
+            return self._print(chosen, count)
+        if self.distinct is None:
+            for i in range(count):
+                keys[i] = self.key.values[chosen[i]]
+                measures[i] = 1 if self.number is None else self.number.numbers[chosen[i]]
+        else:
+            self._pair(chosen, count, keys)
+            for i in range(count if self.number is not None else 0):
+                measures[3 * i] = 1
+                measures[3 * i + 1] = measures[3 * i + 2] = self.number.numbers[chosen[i]]
+        return self.table.add(keys, measures, count)
+
+    cdef int _print(self, const uint32_t* chosen, size_t count) except -1 nogil:
+        cdef size_t i
+        cdef Value line
+        cdef uint8_t* to
+        for i in range(count):
+            line = self.key.values[chosen[i]]
+            to = copy_padded(room(self.output, line.length + 1), line.text, line.length)
+            to[0] = b"\n"
+            self.output.size += line.length + 1
+        return 0
+
+    cdef int _pair(self, const uint32_t* chosen, size_t count, Value* keys) except -1 nogil:
+        cdef size_t i, size = 0
+        cdef Value group
+        cdef const uint8_t* digest
+        cdef uint64_t seed = self.table.seed
+        for i in range(count):
+            size += DIGEST + self.key.values[chosen[i]].length
+        cdef uint8_t* to = scratch(self.output, size)
+        for i in range(count):
+            group, digest = self.key.values[chosen[i]], self.distinct.values[chosen[i]].text
+            # Tables hash a pair by its first word. With the group in it, a robot's many pages spread out.
+            store64(to, load64(digest) ^ hash_text(group, seed))
+            store64(to + 8, load64(digest + 8))
+            keys[i].text, keys[i].length = to, DIGEST + group.length
+            to = copy_padded(to + DIGEST, group.text, group.length)
+        return 0

@@ -1,0 +1,59 @@
+# A record is a 4-byte key length, the key, and 8 bytes for each measure. A block is records end to end.
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+
+from fastparse.base cimport Buffer, Value, load32, load64, uint128_t
+
+cdef enum:
+    DIGEST = 16  # in a table of pairs, a key is a digest followed by the group
+    MAX_MEASURES = 4
+
+cdef class Table:
+    cdef readonly size_t width  # measures in a record
+    cdef readonly bint holds_pairs
+    cdef char folds[MAX_MEASURES]
+    cdef uint64_t seed
+    cdef Buffer records, slot_memory
+    cdef uint64_t* slots  # the hash's low half, then the record's offset plus one
+    cdef size_t slot_mask, count
+
+    cdef int add(self, const Value* keys, const int64_t* measures, size_t count) except -1 nogil
+    cdef const uint8_t* get(self, Value key) noexcept nogil
+    cdef int _resize(self, size_t slot_count) except -1 nogil
+    cdef uint64_t _hash(self, Value key) noexcept nogil
+
+cdef inline Value key_of(const uint8_t* record) noexcept nogil:
+    cdef Value key
+    key.text, key.length = record + 4, load32(record)
+    return key
+
+cdef inline size_t record_size(const uint8_t* record, size_t width) noexcept nogil:
+    return 4 + <size_t>load32(record) + 8 * width
+
+cdef inline const uint8_t* record_end(const uint8_t* record, const uint8_t* end, size_t width) except NULL nogil:
+    """For blocks from outside, which may be damaged."""
+    if end - record < 4 or <size_t>(end - record) < record_size(record, width):
+        with gil:
+            raise ValueError("a block of records is cut short")
+    return record + record_size(record, width)
+
+cdef inline uint64_t mix(uint64_t a, uint64_t b) noexcept nogil:
+    cdef uint128_t product = <uint128_t>a * b
+    return <uint64_t>product ^ <uint64_t>(product >> 64)
+
+cdef inline uint64_t hash_text(Value key, uint64_t seed) noexcept nogil:
+    """Reads only the key's own bytes."""
+    cdef const uint8_t* at = key.text
+    cdef const uint8_t* end = at + key.length
+    cdef uint64_t a = 0, b = 0, state = seed * 0x9E3779B97F4A7C15ULL + key.length
+    if key.length > 16:
+        while end - at > 16:
+            state = mix(load64(at) ^ seed, load64(at + 8) ^ state)
+            at += 16
+        a, b = load64(end - 16), load64(end - 8)
+    elif key.length >= 8:
+        a, b = load64(at), load64(end - 8)
+    elif key.length >= 4:
+        a, b = load32(at), load32(end - 4)
+    elif key.length:
+        a = at[0] | <uint64_t>at[key.length // 2] << 8 | <uint64_t>end[-1] << 16
+    return mix(mix(a ^ seed, b ^ state), 0xD6E8FEB86659FD93ULL)

@@ -1,0 +1,215 @@
+"""The hash table that mappers, combiners and reducers all aggregate in."""
+cimport cython
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from libc.string cimport memcmp, memcpy, memset
+
+from fastparse.base cimport BATCH, PRESENT, add_overflows, prefetch, room, scratch, store64
+
+cdef enum:
+    FIRST_SLOTS = 1024
+
+
+@cython.final
+cdef class Table:
+    """Maps keys to measures. `folds` has a letter for each: `+` adds, `<` keeps the least, `>` the greatest."""
+
+    def __init__(self, str folds not None, uint64_t seed, bint holds_pairs=False):
+        if len(folds) > MAX_MEASURES or folds.strip("+<>"):
+            raise ValueError(f"unknown measures {folds!r}")
+        self.width, self.holds_pairs, self.seed = len(folds), holds_pairs, seed
+        for i, fold in enumerate(folds):
+            self.folds[i] = ord(fold)
+        self.records = Buffer()
+        self._resize(FIRST_SLOTS)
+
+    def __len__(self):
+        return self.count
+
+    @property
+    def nbytes(self):
+        """What the present records need, with their share of slots."""
+        return self.records.size + 24 * self.count
+
+    cdef int _resize(self, size_t slot_count) except -1 nogil:
+        cdef size_t i, at, mask = slot_count - 1
+        cdef uint64_t* slots
+        with gil:
+            memory = Buffer()
+            with nogil:
+                slots = <uint64_t*>memset(scratch(memory, 8 * slot_count), 0, 8 * slot_count)
+                for i in range(self.slot_mask + 1 if self.count else 0):
+                    if self.slots[i]:
+                        at = self.slots[i] >> 32 & mask
+                        while slots[at]:
+                            at = (at + 1) & mask
+                        slots[at] = self.slots[i]
+            self.slot_memory, self.slots, self.slot_mask = memory, slots, mask
+        return 0
+
+    cdef inline uint64_t _hash(self, Value key) noexcept nogil:
+        if self.holds_pairs:
+            return mix(load64(key.text), 0xD6E8FEB86659FD93ULL)
+        return hash_text(key, self.seed)
+
+    cdef int add(self, const Value* keys, const int64_t* measures, size_t count) except -1 nogil:
+        """Add up to BATCH keys, each with `width` measures."""
+        cdef uint64_t tags[BATCH]
+        cdef size_t i, at, size = 0, width = self.width
+        if 2 * (self.count + count) > self.slot_mask:
+            self._resize(2 * (self.slot_mask + 1))
+        cdef uint64_t* slots = self.slots
+        cdef size_t mask = self.slot_mask
+        for i in range(count):
+            tags[i] = <uint32_t>self._hash(keys[i])
+            prefetch(&slots[tags[i] & mask])
+            size += 4 + keys[i].length + 8 * width
+        if self.records.size + size >= 0xFFFFFFFFULL:
+            raise MemoryError("a table may hold at most 4 GiB")
+        cdef uint8_t* end = room(self.records, size)
+        cdef uint8_t* records = self.records.data
+        cdef uint8_t* record
+        if self.records.size > 1 << 19:  # too large to be in the nearest caches
+            for i in range(count):
+                prefetch(records + <uint32_t>slots[tags[i] & mask])
+        for i in range(count):
+            at = find(slots, mask, records, tags[i], keys[i])
+            if slots[at]:
+                record = records + <uint32_t>slots[at] - 1
+                fold_into(record + 4 + keys[i].length, measures + i * width, self.folds, width)
+                continue
+            slots[at] = tags[i] << 32 | (end - records + 1)
+            memcpy(end, &keys[i].length, 4)
+            copy_key(end + 4, keys[i])
+            end += 4 + keys[i].length
+            for at in range(width):
+                store64(end, measures[i * width + at])
+                end += 8
+            self.records.size = end - records
+            self.count += 1
+        return 0
+
+    cdef const uint8_t* get(self, Value key) noexcept nogil:
+        """Where the key's measures are, or NULL."""
+        cdef size_t at = find(self.slots, self.slot_mask, self.records.data, <uint32_t>self._hash(key), key)
+        return self.records.data + <uint32_t>self.slots[at] + 3 + key.length if self.slots[at] else NULL
+
+    def merge(self, bytes block not None):
+        """Add the records of a block that a like table gave."""
+        cdef const uint8_t* at = block
+        cdef const uint8_t* end = at + len(block)
+        cdef const uint8_t* record
+        cdef Value keys[BATCH]
+        cdef int64_t measures[BATCH * MAX_MEASURES]
+        cdef size_t count, i, width = self.width
+        with nogil:
+            while at < end:
+                count = 0
+                while at < end and count < BATCH:
+                    record, at = at, record_end(at, end, width)
+                    keys[count] = key_of(record)
+                    if self.holds_pairs and keys[count].length < DIGEST:
+                        raise ValueError("a pair has no digest")
+                    for i in range(width):
+                        measures[count * width + i] = load64(at - 8 * (width - i))
+                    count += 1
+                self.add(keys, measures, count)
+
+    def count_pairs(self, Table pairs not None):
+        """Add 1 to its group for each pair, and empty `pairs`.
+
+        Pairs that are visits (views, first time, last time) also add their views, bounce and seconds.
+        """
+        if not pairs.holds_pairs or (pairs.width, self.width) not in ((0, 1), (3, 4)):
+            raise ValueError("the tables do not match")
+        cdef const uint8_t* at = pairs.records.data
+        cdef const uint8_t* end = at + pairs.records.size
+        cdef Value keys[BATCH]
+        cdef int64_t measures[BATCH * MAX_MEASURES]
+        cdef int64_t* row
+        cdef size_t count
+        with nogil:
+            while at < end:
+                count = 0
+                while at < end and count < BATCH:
+                    keys[count].text, keys[count].length = at + 4 + DIGEST, load32(at) - DIGEST
+                    at += record_size(at, pairs.width)
+                    row = measures + count * self.width
+                    row[0] = 1
+                    if pairs.width:
+                        row[1], row[2], row[3] = load64(at - 24), load64(at - 24) == 1, load64(at - 8) - load64(at - 16)
+                    count += 1
+                self.add(keys, measures, count)
+        pairs.clear()
+
+    def drain(self, size_t buckets=1, uint64_t level=0):
+        """Empty the table into a block for each bucket. Each `level` spreads the keys in another way."""
+        if buckets < 1:
+            raise ValueError("there must be a bucket")
+        if buckets == 1:
+            blocks = [self.records.take()]
+            self.clear()
+            return blocks
+        cdef Buffer work = Buffer()
+        cdef size_t* cursors = <size_t*>memset(scratch(work, 8 * buckets + 4 * self.count), 0, 8 * buckets)
+        cdef uint32_t* targets = <uint32_t*>(cursors + buckets)
+        cdef uint64_t spread = mix(level + 1, 0x9E3779B97F4A7C15ULL) | 1
+        cdef const uint8_t* record = self.records.data
+        cdef size_t i, size
+        with nogil:
+            for i in range(self.count):
+                targets[i] = (self._hash(key_of(record)) * spread >> 32) * buckets >> 32
+                size = record_size(record, self.width)
+                cursors[targets[i]] += size
+                record += size
+        blocks = [PyBytes_FromStringAndSize(NULL, cursors[i]) for i in range(buckets)]
+        for i in range(buckets):
+            cursors[i] = <size_t>PyBytes_AS_STRING(blocks[i])
+        record = self.records.data
+        with nogil:
+            for i in range(self.count):
+                size = record_size(record, self.width)
+                copy_key(<uint8_t*>cursors[targets[i]], Value(record, size, PRESENT))
+                cursors[targets[i]] += size
+                record += size
+        self.clear()
+        return blocks
+
+    def clear(self):
+        if self.count:
+            memset(self.slots, 0, 8 * (self.slot_mask + 1))
+        self.records.size = self.count = 0
+
+
+cdef inline size_t find(
+    const uint64_t* slots, size_t mask, const uint8_t* records, uint64_t tag, Value key
+) noexcept nogil:
+    """The slot that holds the key, or the free one where it belongs."""
+    cdef size_t at = tag & mask
+    while slots[at] and not (slots[at] >> 32 == tag and same(key_of(records + <uint32_t>slots[at] - 1), key)):
+        at = (at + 1) & mask
+    return at
+
+
+cdef inline bint same(Value a, Value b) noexcept nogil:
+    return a.length == b.length and memcmp(a.text, b.text, a.length) == 0
+
+
+cdef inline void copy_key(uint8_t* to, Value key) noexcept nogil:
+    if 16 <= key.length <= 32:  # most pairs
+        memcpy(to, key.text, 16)
+        memcpy(to + key.length - 16, key.text + key.length - 16, 16)
+    else:
+        memcpy(to, key.text, key.length)
+
+
+cdef inline int fold_into(uint8_t* stored, const int64_t* measures, const char* folds, size_t width) except -1 nogil:
+    cdef size_t i
+    cdef int64_t total
+    for i in range(width):
+        total = load64(stored + 8 * i)
+        if folds[i] != b"+":
+            total = min(total, measures[i]) if folds[i] == b"<" else max(total, measures[i])
+        elif add_overflows(total, measures[i], &total):
+            raise OverflowError("a sum does not fit in 64 bits")
+        store64(stored + 8 * i, total)
+    return 0

@@ -1,0 +1,8 @@
+from libc.stdint cimport uint8_t
+
+from fastparse.base cimport Value
+from fastparse.quoting cimport Quoting
+
+cdef Value NOTHING  # prints as "-"
+
+cdef uint8_t* make_printable(Value* values, size_t count, Quoting quoting, uint8_t* spare) noexcept nogil

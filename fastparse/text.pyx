@@ -1,0 +1,112 @@
+"""Turns fields as written into values as printed, so that values that print alike are equal."""
+from libc.stdint cimport uint32_t
+from libc.string cimport memchr
+
+from fastparse.base cimport MISSING, PADDING, fp_first_unusual, load32
+
+cdef enum:
+    QUOTE = 34
+
+cdef uint8_t dash[1 + PADDING]
+dash[0] = b"-"
+NOTHING = Value(dash, 1, MISSING)
+cdef const char* HEX = b"0123456789ABCDEF"
+
+
+cdef uint8_t* make_printable(Value* values, size_t count, Quoting quoting, uint8_t* spare) noexcept nogil:
+    """Rewritten values go to `spare`, which needs three times their size. Returns its new start."""
+    cdef size_t i
+    cdef Value value
+    cdef bint doubled
+    for i in range(count):
+        value = trimmed(values[i])
+        doubled = False
+        if quoting != Quoting.NONE and is_quoted(value, quoting):
+            value = trimmed(Value(value.text + 1, value.length - 2, value.state))
+            doubled = quoting == Quoting.CSV and memchr(value.text, QUOTE, value.length) != NULL
+        if is_missing(value):
+            value = NOTHING
+        elif doubled or needs_escapes(value):
+            value = escaped(value, doubled, spare)
+            spare += value.length
+        values[i] = value
+    return spare
+
+
+cdef inline Value trimmed(Value value) noexcept nogil:
+    while value.length and value.text[0] == b" ":
+        value.text += 1
+        value.length -= 1
+    while value.length and value.text[value.length - 1] == b" ":
+        value.length -= 1
+    return value
+
+
+cdef inline bint is_quoted(Value value, Quoting quoting) noexcept nogil:
+    if value.length < 2:
+        return False
+    cdef uint8_t first = value.text[0], last = value.text[value.length - 1]
+    return first == last == QUOTE or (quoting == Quoting.ACCESS_LOG and first == b"[" and last == b"]")
+
+
+cdef inline bint is_missing(Value value) noexcept nogil:
+    cdef uint32_t word = load32(value.text)
+    cdef bint is_null = (word == load32(b"null")) | (word == load32(b"NULL"))
+    cdef bint is_hive_null = word & 0xFFFF == load32(b"\\N\0\0")
+    return (value.length == 0) | ((value.length == 2) & is_hive_null) | ((value.length == 4) & is_null)
+
+
+cdef inline bint needs_escapes(Value value) noexcept nogil:
+    cdef const uint8_t* at = value.text
+    cdef const uint8_t* end = at + value.length
+    cdef unsigned step
+    while at < end:
+        step = fp_first_unusual(at)
+        if step == 16:
+            at += 16
+            continue
+        at += step
+        while at < end and <signed char>at[0] < 32:
+            step = character_length(at, end)
+            if step == 0:
+                return True
+            at += step
+    return False
+
+
+cdef inline unsigned character_length(const uint8_t* at, const uint8_t* end) noexcept nogil:
+    """The length of the UTF-8 character here; 0 for a byte that must be escaped."""
+    cdef uint8_t lead = at[0]
+    if lead < 0x80:
+        return lead != b"\t" and lead != b"\n" and lead != b"\r"
+    cdef unsigned i, length = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
+    if lead < 0xC2 or lead > 0xF4 or at + length > end:
+        return 0
+    # The second byte's range excludes overlong forms, surrogates and code points past U+10FFFF.
+    if at[1] < (0xA0 if lead == 0xE0 else 0x90 if lead == 0xF0 else 0x80):
+        return 0
+    if at[1] > (0x9F if lead == 0xED else 0x8F if lead == 0xF4 else 0xBF):
+        return 0
+    for i in range(2, length):
+        if at[i] & 0xC0 != 0x80:
+            return 0
+    return length
+
+
+cdef Value escaped(Value value, bint doubled_quotes, uint8_t* start) noexcept nogil:
+    cdef const uint8_t* at = value.text
+    cdef const uint8_t* end = at + value.length
+    cdef uint8_t* to = start
+    cdef unsigned i, length
+    while at < end:
+        length = character_length(at, end)
+        if length == 0:
+            to[0], to[1], to[2] = b"%", HEX[at[0] >> 4], HEX[at[0] & 15]
+            to, at = to + 3, at + 1
+            continue
+        for i in range(length):
+            to[i] = at[i]
+        to, at = to + length, at + length
+        if doubled_quotes and at < end and at[-1] == at[0] == QUOTE:
+            at += 1
+    return Value(start, to - start, value.state)

@@ -1,0 +1,19 @@
+from enum import IntEnum
+
+from fastparse.columns import Column
+
+class DateOrder(IntEnum):
+    UNKNOWN = 0
+    YEAR_FIRST = 1
+    DAY_FIRST = 2
+    MONTH_FIRST = 3
+
+class Time(Column):
+    def __init__(self, source: Column, order: DateOrder = ...) -> None: ...
+
+class Period(Column):
+    def __init__(self, source: Time, length: int) -> None: ...
+
+class OrderEvidence(Column): ...
+
+def is_time(value: bytes, order: DateOrder) -> bool: ...
