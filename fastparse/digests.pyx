@@ -20,7 +20,7 @@ KEY_BYTES = 2 * WORDS * 16
 
 cdef class Digest(Column):
     cdef uint8_t key[2 * WORDS * 16]
-    cdef uint64_t digests[2 * BATCH + PADDING // 8]
+    cdef uint64_t digests[2 * BATCH + PADDING]
 
     def __init__(self, Column source not None, bytes key not None):
         if len(key) != KEY_BYTES:

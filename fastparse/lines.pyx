@@ -25,7 +25,7 @@ cdef bint by_deposit
 
 def vector_paths():
     """The vector instruction sets that this processor can run, the best first."""
-    return [FP_WIDE_NAME.decode()] * FP_HAS_WIDE + [FP_BASE_NAME.decode()]
+    return [FP_WIDE_NAME.decode(), FP_BASE_NAME.decode()] if FP_HAS_WIDE else [FP_BASE_NAME.decode()]
 
 
 def use_vector_path(name):

@@ -12,7 +12,7 @@ from fastparse.ranges cimport RangeTable
 cdef class Client(Column):
     """The address as 16 bytes, however it was spelled; missing where the text is no address."""
 
-    cdef Address addresses[BATCH + PADDING // 16]
+    cdef Address addresses[BATCH + PADDING]
 
     cdef int fill(self, Lines lines) except -1 nogil:
         cdef size_t i

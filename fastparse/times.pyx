@@ -63,7 +63,7 @@ cdef class Time(Column):
             self.known_month, self.known_day = load64(to), load64(to + 2) >> 48
             self.known_midnight = 86400 * days_from_1970(moment)
             self.values[i] = Value(to, PRINTED, PRESENT)
-            self.numbers[i] = self.known_midnight + 3600 * moment.hour + 60 * moment.minute + moment.second
+            self.numbers[i] = self.known_midnight + seconds_of_day(moment)
             to += PRINTED
         return 0
 
@@ -104,9 +104,18 @@ cdef class OrderEvidence(Column):
         return 0
 
 
-def is_time(bytes value not None, DateOrder order):
+def read_time(bytes value not None, DateOrder order):
+    """The time as printed and in seconds from 1970, or None."""
     cdef Moment moment
-    return parse_moment(Value(value, len(value), PRESENT), order, &moment)
+    cdef uint8_t printed[PRINTED]
+    if not parse_moment(Value(value, len(value), PRESENT), order, &moment):
+        return None
+    print_moment(moment, printed)
+    return printed[:PRINTED].decode(), 86400 * days_from_1970(moment) + seconds_of_day(moment)
+
+
+cdef inline int seconds_of_day(Moment moment) noexcept nogil:
+    return 3600 * moment.hour + 60 * moment.minute + moment.second
 
 
 cdef inline int64_t printed_clock(const uint8_t* at) noexcept nogil:

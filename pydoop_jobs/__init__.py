@@ -1,1 +1,29 @@
-"""Web-log MapReduce jobs on Pydoop."""
+"""Web-log MapReduce jobs on Pydoop. Importing this package also makes `pydoop` importable."""
+
+import os
+import sys
+from typing import TYPE_CHECKING, Any
+
+from pydoop_jobs.errors import InputError, JobError, UsageError
+from pydoop_jobs.job import Job, count, distinct, rows, total
+
+if TYPE_CHECKING:
+    from pydoop_jobs.api import Result, run
+    from pydoop_jobs.helpers import locate, split
+
+__version__ = "0.1.0"
+__all__ = [
+    "InputError", "Job", "JobError", "Result", "UsageError", "count", "distinct", "locate", "rows", "run", "split", "total",
+]  # fmt: skip
+
+# Last on the path, so that a program's own Pydoop is not displaced.
+sys.path.append(os.path.join(os.path.dirname(__file__), "_bundled"))
+
+
+def __getattr__(name: str) -> Any:
+    """Loaded on first use: tasks and tools start sooner without them."""
+    from importlib import import_module
+
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("pydoop_jobs.api" if name in ("run", "Result") else "pydoop_jobs.helpers"), name)

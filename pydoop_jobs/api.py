@@ -1,0 +1,52 @@
+"""Runs a job from a notebook or a scheduler's task."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from pydoop_jobs.accounting import LineCounts
+from pydoop_jobs.console import Listener
+from pydoop_jobs.errors import UsageError
+from pydoop_jobs.job import Job
+from pydoop_jobs.options import Options, PathName, as_list, find_config, with_config
+from pydoop_jobs.output.encoders import column_names, without_label
+from pydoop_jobs.planning import plan_job
+from pydoop_jobs.running import running
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class Result(NamedTuple):
+    columns: list[str]
+    rows: list[tuple[str | int, ...]] | None  # None when they went to `output`
+    lines: LineCounts
+    counters: dict[str, dict[str, int]]
+    application_ids: list[str]
+
+
+def run(job: Job | PathName, inputs: PathName | Sequence[PathName] = (), **options: "Unpack[Options]") -> Result:
+    """Run a built-in job, a declared one or a .py file. Failures raise `JobError`."""
+    if unknown := set(options) - set(Options.__annotations__):
+        raise UsageError(f"no option {min(unknown)!r}; the options are {', '.join(Options.__annotations__)}")
+    paths, merged = with_config(find_config(), as_list(inputs), options)
+    plan = plan_job(job, merged)
+    [job] = plan.jobs
+    with running(plan, paths, merged, Listener()) as done:
+        rows: list[tuple[str | int, ...]] | None = None
+        if "output" in merged:
+            done.write_result()
+        elif plan.script:
+            rows = [tuple(line.split("\t", 1)) for block in done.lines() for line in _split(block)]
+        else:
+            rows = [typed_row(job, line) for block in done.lines() for line in _split(without_label(job, block))]
+    columns = ["key", "value"] if plan.script else column_names(job)
+    return Result(columns, rows, done.outcome.accounts.lines, done.engine.counters, done.engine.application_ids)
+
+
+def typed_row(job: Job, line: str) -> tuple[str | int, ...]:
+    values = line.split("\t")
+    return (*values[: len(job.by)], *map(int, values[len(job.by) :]))
+
+
+def _split(lines: bytes) -> list[str]:
+    return lines.decode(errors="surrogateescape").split("\n")[:-1]

@@ -1,0 +1,140 @@
+"""Turns the names in a job into the kernel's columns, each made once however often it is used."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+from fastparse.columns import Column, Field, Joined, Word
+from fastparse.times import Period, Time
+from fastparse.urls import Host, PageId, Path
+from pydoop_jobs.errors import UsageError
+from pydoop_jobs.layout import Layout, name_key
+
+PLACES = ("country", "province", "city", "isp")
+_PERIODS = {"month": 7, "day": 10, "hour": 13}
+_URL_PARTS = {"path": Path, "page_id": PageId, "referer_host": Host}
+# The role that each derived dimension is made from.
+DERIVED = {
+    **dict.fromkeys(_PERIODS, "time"),
+    "path": "url",
+    "page_id": "url",
+    "referer_host": "referer",
+    **dict.fromkeys((*PLACES, "client_address"), "address"),
+}
+
+C = TypeVar("C", bound=Column)
+
+
+class UnknownDimensionError(UsageError):
+    def __init__(self, name: str, layout: Layout) -> None:
+        from difflib import get_close_matches
+
+        self.missing = DERIVED.get(name_key(name), name)
+        valid = [*filter(None, layout.columns), *dict(layout.words), *(d for d in DERIVED if has(layout, d))]
+        guess = "".join(f" Did you mean {close}?" for close in get_close_matches(name, valid, 1))
+        super().__init__(
+            f"the {layout.name} layout has no {self.missing!r}.{guess} "
+            f"Valid names: {', '.join(valid)}, and col0, col1, ... for a field by number"
+        )
+
+
+def has(layout: Layout, name: str) -> bool:
+    key = name_key(name)
+    if key in dict(layout.roles) or key in dict(layout.words) or layout.field_number(key) is not None:
+        return True
+    return key in DERIVED and has(layout, DERIVED[key])
+
+
+def parts_of(layout: Layout, name: str) -> tuple[str, ...]:
+    """The dimensions that a name stands for: a role's columns, or else itself."""
+    if name == "area" and not has(layout, name):
+        return ("city",) if has(layout, "city") else ()
+    return dict(layout.roles).get(name_key(name), (name,))
+
+
+class Dimensions:
+    def __init__(self, layout: Layout, ip_table: Callable[[], str]) -> None:
+        self.layout = layout
+        self._ip_table = ip_table
+        self._made: dict[object, Column] = {}
+        self.fields: set[int] = set()
+        # What has been asked for since start_query():
+        self.fields_needed = 0
+        self.checked: list[Column] = []
+
+    @property
+    def columns(self) -> list[Column]:
+        """All that were made, each after those it is made from."""
+        return list(self._made.values())
+
+    def start_query(self) -> None:
+        self.fields_needed, self.checked = 0, []
+
+    def make(self, kind: Callable[..., C], *arguments: object) -> C:
+        if (kind, arguments) not in self._made:
+            self._made[kind, arguments] = kind(*arguments)
+        return cast(C, self._made[kind, arguments])
+
+    def check(self, column: C) -> C:
+        if column not in self.checked:
+            self.checked.append(column)
+        return column
+
+    def join(self, columns: list[Column]) -> Column:
+        return columns[0] if len(columns) == 1 else self.make(Joined, *columns)
+
+    def time(self) -> Time:
+        return self.check(self.make(Time, self.as_logged("time"), self.layout.date_order))
+
+    def as_logged(self, name: str) -> Column:
+        return self.join([self._plain(part) for part in parts_of(self.layout, name)])
+
+    def __getitem__(self, name: str) -> Column:
+        key = name_key(name)
+        if not has(self.layout, key):
+            raise UnknownDimensionError(name, self.layout)
+        if self._is_time(key):
+            return self.time()
+        if key not in DERIVED or self._is_logged(key):
+            return self.as_logged(key)
+        if key in _PERIODS:
+            return self.make(Period, self.time(), _PERIODS[key])
+        if key in _URL_PARTS:
+            return self.make(_URL_PARTS[key], self.as_logged(DERIVED[key]))
+        return self._from_address(key)
+
+    def _is_time(self, key: str) -> bool:
+        names = parts_of(self.layout, "time")
+        return key == "time" or (names != ("col0",) and [key] == [name_key(name) for name in names])
+
+    def _is_logged(self, key: str) -> bool:
+        """A log's own `city` column wins over the derived one; a `day` column that is the time does not."""
+        number = self.layout.field_number(key)
+        times = [self.layout.field_number(name) for name in parts_of(self.layout, "time")]
+        return key in dict(self.layout.words) or (number is not None and (key != "day" or times == [None]))
+
+    def _plain(self, name: str) -> Column:
+        if word := dict(self.layout.words).get(name):
+            return self.make(Word, self._field(word[0]), word[1])
+        return self._field(name)
+
+    def _field(self, name: str) -> Column:
+        number = self.layout.field_number(name)
+        if number is None:
+            raise UnknownDimensionError(name, self.layout)
+        self.fields_needed = max(self.fields_needed, number + 1)
+        self.fields.add(number)
+        return self.make(Field, number)
+
+    def _from_address(self, key: str) -> Column:
+        from fastparse.places import Client, Place
+
+        client = self.make(Client, self.as_logged("address"))
+        if key == "client_address":
+            return client
+        return self.make(Place, self.make(self._region, client), PLACES.index(key))
+
+    def _region(self, client: Column) -> Column:
+        from fastparse.places import Client, Region
+        from fastparse.ranges import RangeTable
+
+        return Region(cast(Client, client), RangeTable(self._ip_table()))

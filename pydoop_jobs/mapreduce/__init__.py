@@ -1,0 +1,1 @@
+"""The Pydoop classes that both engines run."""

@@ -1,0 +1,174 @@
+"""Runs a user's own Pydoop classes, a line and a key at a time, inside our mapper and reducer."""
+
+import io
+import os
+import pickle
+import struct
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+from zlib import crc32
+
+from pydoop.mapreduce import api
+
+from fastparse.records import ranked_records, sort_block
+from pydoop_jobs import helpers
+from pydoop_jobs.mapreduce.keys import PART, Bucket
+from pydoop_jobs.mapreduce.mapper import AccountingMapper
+from pydoop_jobs.mapreduce.reducer import BucketReducer
+from pydoop_jobs.mapreduce.totals import Totals
+from pydoop_jobs.mapreduce.user_code import UserContext, blamed_on, load_script, pydoop_classes
+from pydoop_jobs.plan import Plan
+
+_KEY_END = b"\0\0"
+_VALUES_IN_A_RECORD = 1000
+_ROOM_FOR_A_VALUE = 400  # bytes, a guess for a small key and value in a dictionary of lists
+
+
+def _classes(plan: Plan) -> dict[str, type]:
+    assert plan.script
+    helpers.use(plan.layouts[0], plan.ip_table)
+    return pydoop_classes(load_script(plan.script))
+
+
+def _sort_key(key: Any) -> bytes:
+    """Equal keys must give equal bytes, which pickling alone does not promise."""
+    if isinstance(key, str | bytes):
+        text = b"b" + key if isinstance(key, bytes) else b"s" + key.encode(errors="surrogatepass")
+    elif isinstance(key, int | float) and abs(key) < 2**63 and key == int(key):
+        text = b"i" + (int(key) + 2**63).to_bytes(8, "big")
+    elif isinstance(key, tuple):
+        text = b"t" + b"".join(map(_sort_key, key))
+    else:
+        pickler = pickle.Pickler(stream := io.BytesIO(), 4)
+        pickler.fast = True  # no memo, whose content depends on object identity
+        pickler.dump(key)
+        text = b"p" + stream.getvalue()
+    return text.replace(b"\0", b"\0\1") + _KEY_END
+
+
+class _PartWriter:
+    def __init__(self, context: api.Context) -> None:
+        self._context = context
+        self._text = bytearray()
+
+    def write(self, key: Any, value: Any) -> None:
+        parts = (p if isinstance(p, bytes) else str(p).encode(errors="surrogateescape") for p in (key, value) if p is not None)
+        self._text += b"\t".join(parts) + b"\n"
+        if len(self._text) > 1 << 20:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._text:
+            self._context.emit(PART, bytes(self._text))
+            self._text.clear()
+
+
+class ScriptMapper(AccountingMapper):
+    def __init__(self, context: api.Context) -> None:
+        super().__init__(context)
+        classes = _classes(self.plan)
+        self._part = _PartWriter(context)
+        self._held: dict[Any, list[Any]] = {}
+        self._room = self._full_room = self.plan.memory // 4 // _ROOM_FOR_A_VALUE
+        self._blocks = [bytearray() for _ in range(self.plan.buckets)]
+        self._map_context = UserContext(context, self._part.write if self.plan.is_map_only else self._hold)
+        self._combine_context = UserContext(context, lambda key, value: self._add_record(key, [value]))
+        with blamed_on(self.plan):
+            self._mapper = classes["Mapper"](self._map_context)
+            self._combiner = classes["Combiner"](self._combine_context) if "Combiner" in classes else None
+
+    def map(self, context: api.Context) -> None:
+        position, user = context.key, self._map_context
+        helpers.use(position.layout, self.plan.ip_table)
+        counted = blank = 0
+        user.file, user.key = position.file, position.offset
+        with blamed_on(self.plan, user):
+            for line in bytes(context.value).splitlines(keepends=True):
+                if line.isspace() or user.key < position.body_start:
+                    blank += 1
+                else:
+                    user.value = line.rstrip(b"\r\n").decode(errors="surrogateescape")
+                    self._mapper.map(user)
+                    context.progress()
+                    counted += 1
+                user.key += len(line)
+        self.accounts.add_file(position.file, [counted, 0, blank])
+
+    def close(self) -> None:
+        with blamed_on(self.plan):
+            self._mapper.close()
+            self._combine()
+            if self._combiner:
+                self._combiner.close()
+        self._emit_blocks()
+        self._part.flush()
+        super().close()
+
+    def _hold(self, key: Any, value: Any) -> None:
+        # A copy of anything mutable, since the mapper may go on changing it.
+        self._held.setdefault(key, []).append(value if type(value) in (int, str, float) else pickle.loads(pickle.dumps(value)))
+        self._room -= 1 + (len(value) // _ROOM_FOR_A_VALUE if isinstance(value, str | bytes) else 0)
+        if self._room < 0:
+            self._combine()
+            self._emit_blocks()
+
+    def _combine(self) -> None:
+        held, self._held, self._room = self._held, {}, self._full_room
+        for key, values in held.items():
+            if self._combiner:
+                self._combine_context.key, self._combine_context.values = key, iter(values)
+                self._combiner.reduce(self._combine_context)
+                self.context.progress()
+                continue
+            for first in range(0, len(values), _VALUES_IN_A_RECORD):
+                self._add_record(key, values[first : first + _VALUES_IN_A_RECORD])
+
+    def _add_record(self, key: Any, values: list[Any]) -> None:
+        order = _sort_key(key)
+        # The random bytes keep equal records from being merged into one.
+        record = order + pickle.dumps((key, values), 4) + os.urandom(16)
+        self._blocks[crc32(order) % len(self._blocks)] += struct.pack("=I", len(record)) + record
+
+    def _emit_blocks(self) -> None:
+        for number, block in enumerate(self._blocks):
+            if block:
+                self.context.emit(Bucket(0, False, number).pack(), sort_block(bytes(block), 0))
+                block.clear()
+
+
+class ScriptReducer(BucketReducer):
+    def __init__(self, context: api.Context) -> None:
+        super().__init__(context)
+        self._records = Totals(0, self.plan.memory // 4)
+
+    def reduce_bucket(self, bucket: Bucket, blocks: Iterable[bytes]) -> None:
+        for block in blocks:
+            self._records.add(block)
+            self.context.progress()
+
+    def close(self) -> None:
+        part = _PartWriter(self.context)
+        user = UserContext(self.context, part.write)
+        with blamed_on(self.plan):
+            reducer = _classes(self.plan)["Reducer"](user)
+            for _, records in groupby(self._sorted_records(), itemgetter(0)):
+                user.key, values = pickle.loads(next(records)[1])
+                user.values = _all_values(values, records)
+                reducer.reduce(user)
+                self.context.progress()
+            reducer.close()
+        part.flush()
+
+    def _sorted_records(self) -> Iterator[list[bytes]]:
+        for block in self._records:
+            self.context.progress()
+            for _, record, _ in ranked_records(block, 0):
+                yield record.split(_KEY_END, 1)
+
+
+def _all_values(first: list[Any], rest: Iterator[list[bytes]]) -> Iterator[Any]:
+    yield from first
+    for _, pickled in rest:
+        yield from pickle.loads(pickled)[1]

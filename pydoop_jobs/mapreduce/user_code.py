@@ -1,0 +1,100 @@
+"""Loads a user's job file, and gives its Pydoop classes their context."""
+
+import linecache
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from types import ModuleType
+from typing import Any
+
+from pydoop.mapreduce import api
+
+from pydoop_jobs.errors import JobError, UsageError
+from pydoop_jobs.plan import Plan, Script
+
+_MODULE = "pydoop_jobs_script"
+
+
+@lru_cache(maxsize=1)
+def load_script(script: Script) -> ModuleType:
+    module = sys.modules[_MODULE] = ModuleType(_MODULE)  # registered, so that its classes can be pickled
+    module.__file__ = script.path
+    lines = script.source.decode(errors="replace").splitlines(keepends=True)
+    linecache.cache[script.path] = len(script.source), None, lines, script.path  # workers have no such file
+    exec(compile(script.source, script.path, "exec"), vars(module))
+    return module
+
+
+def pydoop_classes(module: ModuleType) -> dict[str, type]:
+    """The file's Mapper, Combiner and Reducer. One that only serves as another's base class is left out."""
+    own = {c for c in vars(module).values() if isinstance(c, type) and c.__module__ == _MODULE}
+    kinds: dict[str, list[type]] = {}
+    for candidate in own:
+        for kind in ("Combiner", "Reducer", "Mapper", "Partitioner", "RecordReader", "RecordWriter"):
+            if issubclass(candidate, getattr(api, kind)):
+                kinds.setdefault(kind, []).append(candidate)
+                break
+    classes = {}
+    for kind, found in kinds.items():
+        leaves = [c for c in found if not any(other is not c and issubclass(other, c) for other in found)]
+        if kind not in ("Mapper", "Combiner", "Reducer"):
+            raise UsageError(f"{module.__file__}: a {kind} of your own is not supported")
+        if len(leaves) > 1:
+            names = ", ".join(sorted(c.__name__ for c in leaves))
+            raise UsageError(f"{module.__file__} has more than one {kind}: {names}")
+        classes[kind] = leaves[0]
+    return classes
+
+
+class UserContext:
+    """What Pydoop's context offers, with plain attributes where it has properties, as they are read per line."""
+
+    def __init__(self, task: api.Context, emit: Callable[[Any, Any], None]) -> None:
+        self.emit = emit
+        self.key: Any = None
+        self.value: Any = None
+        self.values: Iterator[Any] = iter(())
+        self.file = ""
+        self.job_conf, self.progress, self.set_status = task.job_conf, task.progress, task.set_status
+        self.get_counter, self.increment_counter = lru_cache(None)(task.get_counter), task.increment_counter
+
+    @property
+    def input_split(self) -> api.FileSplit:
+        return api.FileSplit(self.file, None, None)
+
+    def get_input_split(self) -> api.FileSplit:
+        return self.input_split
+
+    def get_job_conf(self) -> Any:
+        return self.job_conf
+
+    def get_input_key(self) -> Any:
+        return self.key
+
+    def get_input_value(self) -> Any:
+        return self.value
+
+    def get_input_values(self) -> Iterator[Any]:
+        return self.values
+
+
+@contextmanager
+def blamed_on(plan: Plan, reading: UserContext | None = None) -> Iterator[None]:
+    """Turn whatever the user's code raises, `sys.exit()` and StopIteration too, into a failure of the job."""
+    try:
+        yield
+    except JobError:
+        raise
+    except (Exception, SystemExit) as error:
+        where = f" on {reading.file}, byte {reading.key}" if reading else ""
+        raise JobError(f"{plan.jobs[0].name} failed{where}:\n{user_traceback(error)}") from None
+
+
+def user_traceback(error: BaseException) -> str:
+    """From the user's first frame on."""
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_globals.get("__name__") != _MODULE:
+        frames = frames.tb_next
+    return "".join(traceback.format_exception(type(error), error, frames)).rstrip()

@@ -1,0 +1,168 @@
+"""Turns jobs and options into a plan, refusing what cannot work before any input is read."""
+
+import os
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from fastparse.times import DateOrder, read_time
+from pydoop_jobs.catalog import JOBS, VARIANTS
+from pydoop_jobs.dimensions import DERIVED, parts_of
+from pydoop_jobs.errors import UsageError
+from pydoop_jobs.job import Job, parse_filter, rows
+from pydoop_jobs.layout import Layout, load_layout, name_key
+from pydoop_jobs.options import Options, PathName, as_list
+from pydoop_jobs.output.encoders import FORMATS
+from pydoop_jobs.plan import Plan, Script
+from pydoop_jobs.queries import SECRET_BYTES, Scan
+
+_DAY = 86400
+_ONLY_FOR_DECLARED_JOBS = ("by", "where", "from_day", "to_day", "top", "measure", "names", "date_format")
+
+
+def plan_job(job: Job | PathName, options: Options) -> Plan:
+    script = None
+    if not isinstance(job, Job):
+        job, script = _find_job(os.fspath(job))
+    if script:
+        if used := [key for key in _ONLY_FOR_DECLARED_JOBS if key in options] + ["format"] * (options.get("format", "tsv") != "tsv"):
+            raise UsageError(f"--{used[0].removesuffix('_day').replace('_', '-')} does not apply to a file of Pydoop classes")
+        return Plan((job,), _layouts(job, options), os.urandom(SECRET_BYTES), ip_table=_ip_table(options), script=script)
+    if "measure" in options:
+        variants = VARIANTS.get(job.name, {})
+        if options["measure"] not in variants:
+            raise UsageError(f"--measure for {job.name} can be: {', '.join(variants) or 'nothing, as it has only one'}")
+        job = variants[options["measure"]]
+    if "by" in options:
+        by = [name.strip() for names in as_list(options["by"]) for name in names.split(",")]
+        job = job._replace(by=[] if by == ["none"] else by)
+    job = job._replace(top=options.get("top", job.top))
+    if job.top < 0 or (job.top == 0 and "top" in options):
+        raise UsageError("--top needs a number of groups, 1 or more")
+    if job.measure.kind == "rows" and (job.top or not job.by):
+        raise UsageError(f"{job.name} lists rows and counts nothing, so --top and --by none do not apply")
+    return plan_tables([job], options)
+
+
+def plan_tables(jobs: Sequence[Job], options: Options) -> Plan:
+    layouts = _layouts(jobs[0], options)
+    jobs = [_resolved(job, layouts[0], as_list(options.get("where", []))) for job in jobs]
+    if options.get("format", "tsv") not in FORMATS:
+        raise UsageError(f"--format can be: {', '.join(FORMATS)}")
+    if options.get("format") == "parquet" and "output" not in options:
+        raise UsageError("--format parquet needs -o DIR")
+    plan = Plan(
+        tuple(jobs),
+        layouts,
+        os.urandom(SECRET_BYTES),
+        _seconds(options),
+        _names(options["names"], jobs[0]) if "names" in options else None,
+        keeps_rejects="rejects" in options,
+        format=options.get("format", "tsv") if "output" in options else "tsv",
+    )
+    ip_table = cache(lambda: _ip_table(options))
+    if "ip_db" in options:
+        ip_table()
+    if len(layouts) == 1 and layouts[0].columns:
+        Scan(plan, layouts[0], plan.mapper_tables(), ip_table)  # finds mistyped names
+    elif any(DERIVED.get(name_key(name)) == "address" for job in jobs for name in _dimensions(job)):
+        ip_table()  # only each file's header can tell whether it is needed
+    return plan._replace(ip_table=ip_table() if ip_table.cache_info().currsize else "")
+
+
+def printed_day(text: str) -> str:
+    if text.lower() in ("today", "yesterday"):
+        from datetime import date, timedelta
+
+        return str(date.today() - timedelta(days=text.lower() == "yesterday"))
+    return _day(text)[0]
+
+
+def _day(text: str) -> tuple[str, int]:
+    time = read_time(os.fsencode(text.strip()), DateOrder.UNKNOWN)
+    if time is None or time[1] % _DAY:
+        raise UsageError(f"{text!r} is not a day: write it like 2013-07-21")
+    return time[0][:10], time[1]
+
+
+def _seconds(options: Options) -> tuple[int, int] | None:
+    if "from_day" not in options and "to_day" not in options:
+        return None
+    first, last = (printed_day(day) for day in (options.get("from_day", "0001-01-01"), options.get("to_day", "9999-12-31")))
+    if first > last:
+        raise UsageError(f"--from {first} is after --to {last}")
+    return _day(first)[1], _day(last)[1] + _DAY - 1
+
+
+def _find_job(name: str) -> tuple[Job, Script | None]:
+    if name in JOBS:
+        return JOBS[name], None
+    if not name.endswith(".py"):
+        raise UsageError(f"no job {name!r}: give a .py file or one of {', '.join(JOBS)}")
+    from pydoop_jobs.mapreduce.user_code import load_script, pydoop_classes, user_traceback
+
+    try:
+        script = Script(name, Path(name).read_bytes())
+    except OSError as error:
+        raise UsageError(f"cannot read the job {name}: {error.strerror}") from None
+    try:
+        module = load_script(script)
+    except (Exception, SystemExit) as error:
+        raise UsageError(f"cannot load {name}:\n{user_traceback(error)}") from None
+    classes = pydoop_classes(module)
+    declared = [value for value in vars(module).values() if isinstance(value, Job) and value not in JOBS.values()]
+    if len(declared) + ("Mapper" in classes) != 1:
+        raise UsageError(f"{name} must define one Job, or else a Pydoop Mapper")
+    if declared:
+        return declared[0], None
+    if "Combiner" in classes and "Reducer" not in classes:
+        raise UsageError(f"{name} has a Combiner but no Reducer")
+    return Job(name) if "Reducer" in classes else Job(name, measure=rows()), script
+
+
+def _layouts(job: Job, options: Options) -> tuple[Layout, ...]:
+    names = [os.fspath(options["layout"])] if "layout" in options else job.layout.split(" or ")
+    order = _date_order(options["date_format"]) if "date_format" in options else DateOrder.UNKNOWN
+    return tuple(load_layout(name)._replace(date_order=order) for name in names)
+
+
+def _date_order(text: str) -> DateOrder:
+    """From `%d-%m-%Y`, `DD/MM/YYYY` or `dmy`. Only the order matters: separators and times are recognised anyway."""
+    letters = "".join(dict.fromkeys(re.findall("[dmy]", text.lower().replace("%b", "m").replace("%e", "d"))))
+    order = {"dmy": DateOrder.DAY_FIRST, "mdy": DateOrder.MONTH_FIRST, "ymd": DateOrder.YEAR_FIRST}.get(letters)
+    if order is None:
+        raise UsageError(f"cannot read --date-format {text}: write it like %d-%m-%Y, %m/%d/%Y or %y-%m-%d")
+    return order
+
+
+def _resolved(job: Job, layout: Layout, where: list[str]) -> Job:
+    """With roles replaced by the columns that they stand for, which name the result's columns."""
+    by = as_list(job.by)
+    if layout.columns:
+        by = [part for name in by for part in parts_of(layout, name)]
+    job = job._replace(by=tuple(by), where=(*as_list(job.where), *where), requires=tuple(as_list(job.requires)))
+    keys = list(map(name_key, by))
+    if "client_address" in (*keys, *(name_key(parse_filter(text).dimension) for text in job.where)):
+        raise UsageError("client_address can only be counted; group and filter by the address as logged")
+    if len(set(keys)) < len(keys):
+        raise UsageError(f"--by names {max(keys, key=keys.count)} twice")
+    return job
+
+
+def _dimensions(job: Job) -> list[str]:
+    return [*job.by, *job.requires, job.measure.of, *(parse_filter(text).dimension for text in job.where)]
+
+
+def _ip_table(options: Options) -> str:
+    from pydoop_jobs.geo import range_table_path
+
+    return str(range_table_path(as_list(options.get("ip_db", []))))
+
+
+def _names(path: PathName, job: Job) -> tuple[str, dict[bytes, bytes]]:
+    from pydoop_jobs.names import read_names
+
+    if not job.by:
+        raise UsageError("--names labels a dimension, and this job is grouped by none")
+    return "city_id" if "city_id" in job.by else job.by[0], read_names(Path(path))

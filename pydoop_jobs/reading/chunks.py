@@ -1,0 +1,67 @@
+"""Regroups blocks of bytes into chunks of whole lines, and shares a file's lines out among its pieces."""
+
+from collections.abc import Iterable, Iterator
+
+from fastparse.borders import RecordFinder, next_line_start, whole_lines
+from pydoop_jobs.errors import InputError
+
+Block = bytes | memoryview  # valid only until the next one is asked for
+Chunks = Iterator[tuple[int, Block]]  # each with its offset in the text
+
+MAX_LINE = 16 << 20
+BOM = b"\xef\xbb\xbf"
+
+
+def line_chunks(blocks: Iterable[Block], offset: int, longest: int | None = MAX_LINE) -> Chunks:
+    """Only a line that straddles two blocks is copied."""
+    carried = bytearray()
+    for block in blocks:
+        cut = whole_lines(block)
+        first = next_line_start(block, 0) if carried or not cut else 0
+        carried += block[: first if cut else None]
+        if longest and len(carried) > longest:
+            raise InputError(f"the line at byte {offset} is longer than {MAX_LINE >> 20} MiB")
+        if not cut:
+            continue
+        if carried:
+            yield offset, bytes(carried)
+            offset += len(carried)
+        if cut > first:
+            yield offset, memoryview(block)[first:cut]
+            offset += cut - first
+        carried[:] = block[cut:]
+    if carried:
+        yield offset, bytes(carried)
+
+
+def record_chunks(blocks: Iterable[Block], offset: int, separator: bytes) -> Chunks:
+    """For CSV, where a record may hold line ends inside quotes."""
+    finder, carried, in_quotes = RecordFinder(separator), b"", False
+    for block in blocks:
+        text = carried + block if carried else block
+        cut, in_quotes = finder.measure(text)
+        carried = bytes(text[cut:])
+        if cut:
+            yield offset, memoryview(text)[:cut]
+            offset += cut
+        if len(carried) > MAX_LINE:
+            cause = ", or opens a quote that is never closed" * in_quotes
+            raise InputError(f"the row at byte {offset} is longer than {MAX_LINE >> 20} MiB{cause}")
+    if in_quotes:
+        raise InputError(f"the row at byte {offset} opens a quote that is never closed")
+    if carried:
+        yield offset, carried
+
+
+def lines_starting_in(chunks: Chunks, start: int, end: int | None) -> Chunks:
+    """The lines whose first byte is in the range. The chunks must begin before `start`, unless that is 0."""
+    for offset, chunk in chunks:
+        first = next_line_start(chunk, start - 1 - offset) if offset < start else 0
+        is_last = end is not None and offset + len(chunk) >= end
+        stop = len(chunk)
+        if end is not None and is_last:
+            stop = next_line_start(chunk, end - 1 - offset) if offset < end else 0
+        if stop > first:
+            yield offset + first, memoryview(chunk)[first:stop]
+        if is_last:
+            return
