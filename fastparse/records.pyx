@@ -103,7 +103,8 @@ cdef class Merge:
         self.blocks = [None] * len(self.runs)
         self.width, self.block_bytes, self.heap_memory, self.output = width, block_bytes, Buffer(), Buffer()
         self.heap = <Run*>scratch(self.heap_memory, len(self.runs) * sizeof(Run))
-        for number in range(len(self.runs)):
+        cdef size_t number
+        for number in range(<size_t>len(self.runs)):
             self.heap[self.count].number = number
             self.count += self.refill(&self.heap[self.count])
         for number in reversed(range(self.count)):

@@ -1,7 +1,7 @@
 # A record is a 4-byte key length, the key, and 8 bytes for each measure. A block is records end to end.
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
-from fastparse.base cimport Buffer, Value, load32, load64, uint128_t
+from fastparse.base cimport PRESENT, Buffer, Value, load32, load64, uint128_t
 
 cdef enum:
     DIGEST = 16  # in a table of pairs, a key is a digest followed by the group
@@ -22,9 +22,7 @@ cdef class Table:
     cdef uint64_t _hash(self, Value key) noexcept nogil
 
 cdef inline Value key_of(const uint8_t* record) noexcept nogil:
-    cdef Value key
-    key.text, key.length = record + 4, load32(record)
-    return key
+    return Value(record + 4, load32(record), PRESENT)
 
 cdef inline size_t record_size(const uint8_t* record, size_t width) noexcept nogil:
     return 4 + <size_t>load32(record) + 8 * width

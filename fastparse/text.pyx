@@ -9,7 +9,7 @@ cdef enum:
 
 cdef uint8_t dash[1 + PADDING]
 dash[0] = b"-"
-NOTHING = Value(dash, 1, MISSING)
+NOTHING = Value(&dash[0], 1, MISSING)
 cdef const char* HEX = b"0123456789ABCDEF"
 
 

@@ -33,7 +33,7 @@ cdef class Path(Column):
             if authority:
                 start = first_of(authority, end, b"/", b"?", b"#")
             end = first_of(start, end, b"?", b"#", b"#")
-            self.values[i] = Value(start, end - start, self.source.values[i].state) if end > start else Value(root, 1, PRESENT)
+            self.values[i] = Value(start, end - start, self.source.values[i].state) if end > start else Value(&root[0], 1, PRESENT)
         return 0
 
 

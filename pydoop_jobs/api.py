@@ -38,14 +38,14 @@ def run(job: Job | PathName, inputs: PathName | Sequence[PathName] = (), **optio
         elif plan.script:
             rows = [tuple(line.split("\t", 1)) for block in done.lines() for line in _split(block)]
         else:
-            rows = [typed_row(job, line) for block in done.lines() for line in _split(without_label(job, block))]
+            rows = [row for block in done.lines() for row in typed_rows(job, block)]
     columns = ["key", "value"] if plan.script else column_names(job)
     return Result(columns, rows, done.outcome.accounts.lines, done.engine.counters, done.engine.application_ids)
 
 
-def typed_row(job: Job, line: str) -> tuple[str | int, ...]:
-    values = line.split("\t")
-    return (*values[: len(job.by)], *map(int, values[len(job.by) :]))
+def typed_rows(job: Job, lines: bytes) -> list[tuple[str | int, ...]]:
+    rows = (line.split("\t") for line in _split(without_label(job, lines)))
+    return [(*row[: len(job.by)], *map(int, row[len(job.by) :])) for row in rows]
 
 
 def _split(lines: bytes) -> list[str]:

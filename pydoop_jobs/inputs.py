@@ -39,8 +39,6 @@ def find_inputs(locations: Sequence[Location]) -> Inputs:
 
 
 def is_skipped(entry: Entry) -> bool:
-    if entry.name in (".", ".."):
-        return False
     return entry.name.startswith(("_", ".")) or (entry.name.endswith(_UNFINISHED) and not entry.is_folder)
 
 

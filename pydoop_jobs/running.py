@@ -135,9 +135,7 @@ class Run:
 @contextmanager
 def running(plan: Plan, inputs: Sequence[str], options: Options, listener: Listener) -> Iterator[Run]:
     """Execute the plan, let the caller deliver the result, and clear up."""
-    summary = Path(with_day(options["summary"], options)) if "summary" in options else None
-    if summary and (summary.is_dir() or not os.access(summary if summary.exists() else summary.parent, os.W_OK)):
-        raise UsageError(f"cannot write the summary {summary}")
+    summary = writable_file(with_day(options["summary"], options)) if "summary" in options else None
     with ExitStack() as stack:
         run = Run(plan, options, stack.enter_context(open_engine(options, listener)), listener)
         failure: BaseException | None = None
@@ -156,6 +154,14 @@ def running(plan: Plan, inputs: Sequence[str], options: Options, listener: Liste
         finally:
             if summary:
                 summary.write_text(json.dumps(run.summary(failure), indent=2) + "\n")
+
+
+def writable_file(name: str) -> Path:
+    """Checked before the job, so that a typo does not waste a scan."""
+    path = Path(name)
+    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise UsageError(f"cannot write the file {path}")
+    return path
 
 
 def with_day(path: PathName, options: Options) -> str:

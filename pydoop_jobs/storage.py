@@ -67,7 +67,7 @@ def local_path(path: str) -> str:
     """For a path with no scheme or with `file:`."""
     if path.startswith("file:"):
         path = path.removeprefix("file:").removeprefix("//localhost").removeprefix("//")
-    return os.path.join(os.getcwd(), path) if ".." in path.split("/") else os.path.abspath(path)
+    return os.path.realpath(path) if ".." in path.split("/") else os.path.abspath(path)  # `link/..` is not `.`
 
 
 class LocalStorage:

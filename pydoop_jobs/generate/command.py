@@ -1,19 +1,11 @@
 """`pydoop-jobs generate`: write a made-up track log."""
 
 import argparse
-import re
+
+from pydoop_jobs.sizes import parse_size
 import sys
-from fractions import Fraction
 
 from pydoop_jobs.generate.writer import LAYOUTS, generate
-
-
-def parse_size(text: str) -> int:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([kmgt])(i?))?b?", text.lower())
-    if not match:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 100k, 500MB or 2G")
-    number, unit, binary = match.groups()
-    return int(Fraction(number) * (1024 if binary else 1000) ** " kmgt".index(unit or " "))
 
 
 def main(argv: list[str]) -> int:

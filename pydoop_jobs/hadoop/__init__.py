@@ -1,0 +1,1 @@
+"""The Hadoop engine: packages a plan, submits it under Pipes and follows it."""

@@ -1,0 +1,81 @@
+"""Hands chunks of the input to the threads that map them."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+
+from pydoop_jobs.errors import InputError
+from pydoop_jobs.plan import Plan
+from pydoop_jobs.reading.chunks import Block
+from pydoop_jobs.reading.pieces import BLOCK, Piece, Position, block_ranges, read_piece
+
+Consume = Callable[[Position, Block], None]
+
+
+class FileSource:
+    """One for each thread, as every block is read into the same buffer."""
+
+    def __init__(self) -> None:
+        self._buffer = memoryview(bytearray(BLOCK))
+        self.bytes_read = 0
+
+    def blocks(self, path: str, start: int, stop: int) -> Iterator[Block]:
+        for block in self._local(path, start, stop) if path.startswith("/") else self._remote(path, start, stop):
+            self.bytes_read += len(block)
+            yield block
+
+    def _local(self, path: str, start: int, stop: int) -> Iterator[Block]:
+        try:
+            with open(path, "rb", buffering=0) as file:
+                file.seek(start)
+                for _, length in block_ranges(start, stop):
+                    if not (size := file.readinto(self._buffer[:length])):
+                        return
+                    yield self._buffer[:size]
+        except OSError as error:
+            raise InputError(f"cannot read it: {error.strerror}") from None
+
+    def _remote(self, path: str, start: int, stop: int) -> Iterator[Block]:
+        from pydoop_jobs.local.hdfs import storage_of
+
+        return storage_of(path).blocks(path, start, stop)
+
+
+class _Reading:
+    def __init__(self, records: Iterator[tuple[Position, Block]]) -> None:
+        self.records, self.lock, self.is_shared = records, threading.Lock(), False
+
+    def feed(self, consume: Consume) -> None:
+        while True:
+            with self.lock:
+                record = next(self.records, None)
+                if record is None:
+                    return
+                if not self.is_shared:
+                    consume(*record)
+                    continue
+                position, chunk = record[0], bytes(record[1])  # the reader will reuse its buffer
+            consume(position, chunk)
+
+
+class Feeder:
+    """Threads take a piece each. When none is left they share one, so a lone gzip or CSV file uses them too."""
+
+    def __init__(self, pieces: Iterable[Piece], plan: Plan) -> None:
+        self._pieces, self._plan = list(pieces)[::-1], plan
+        self._in_hand: list[_Reading] = []
+        self._lock = threading.Lock()
+
+    def feed(self, source: FileSource, consume: Consume) -> None:
+        while reading := self._next(source):
+            reading.feed(consume)
+            with self._lock:
+                self._in_hand = [other for other in self._in_hand if other is not reading]
+
+    def _next(self, source: FileSource) -> _Reading | None:
+        with self._lock:
+            if self._pieces:
+                self._in_hand.append(_Reading(read_piece(self._pieces.pop(), source, self._plan)))
+            elif self._in_hand:
+                self._in_hand.append(self._in_hand.pop(0))
+                self._in_hand[-1].is_shared = True
+            return self._in_hand[-1] if self._in_hand else None

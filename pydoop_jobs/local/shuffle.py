@@ -1,0 +1,48 @@
+"""Holds one mapper's output for the reducers: in memory up to a bound, then combined and on disk."""
+
+from collections.abc import Callable, Iterator
+from typing import cast
+
+from pydoop_jobs.local.context import Emit
+from pydoop_jobs.mapreduce.spill import Spill
+
+Combine = Callable[[dict[bytes, list[bytes]], Emit], None]
+
+_OVERHEAD = 64  # of a small bytes object in a list
+
+
+class MapOutput:
+    def __init__(self, memory: int, combine: Combine | None, spill: Spill | None = None) -> None:
+        self._memory, self._combine, self.spill = memory, combine, spill
+        self._held: dict[bytes, list[bytes]] = {}
+        self._held_bytes = 0
+
+    def add(self, key: bytes, value: bytes) -> None:
+        self._hold(key, value)
+        if self._held_bytes > self._memory:
+            if self._combine:
+                self._combine(self._take(), self._hold)
+            if self._held_bytes > self._memory // 2:
+                self.set_aside()
+
+    def set_aside(self) -> None:
+        self.spill = self.spill or Spill()
+        for key, values in self._take().items():
+            for value in values:
+                self.spill.add(key, value)
+
+    def keys(self) -> set[bytes]:
+        return {*self._held, *cast(dict[bytes, object], self.spill.places if self.spill else {})}
+
+    def take_values(self, key: bytes) -> Iterator[bytes]:
+        yield from self._held.pop(key, ())
+        if self.spill:
+            yield from self.spill.blocks(key)
+
+    def _hold(self, key: bytes, value: bytes) -> None:
+        self._held.setdefault(key, []).append(value)
+        self._held_bytes += len(value) + _OVERHEAD
+
+    def _take(self) -> dict[bytes, list[bytes]]:
+        held, self._held, self._held_bytes = self._held, {}, 0
+        return held

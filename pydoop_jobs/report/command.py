@@ -1,0 +1,101 @@
+"""`report`: every table from one scan, with report.json and report.html."""
+
+import json
+import os
+from typing import Any, cast
+
+from pydoop_jobs.accounting import LineCounts
+from pydoop_jobs.api import typed_rows
+from pydoop_jobs.arguments import Parser
+from pydoop_jobs.console import Console
+from pydoop_jobs.dimensions import has
+from pydoop_jobs.errors import UsageError
+from pydoop_jobs.layout import load_layout
+from pydoop_jobs.mapreduce.keys import PART
+from pydoop_jobs.options import find_config, with_config
+from pydoop_jobs.output.encoders import column_names
+from pydoop_jobs.planning import plan_tables, printed_day
+from pydoop_jobs.report.labels import LANGUAGES
+from pydoop_jobs.report.page import render_page
+from pydoop_jobs.report.tables import TABLES
+from pydoop_jobs.running import Run, running, with_day, writable_file
+
+Rows = list[dict[str, Any]]
+_INPUTS_LISTED = 20
+
+
+def main(argv: list[str]) -> int:
+    parser = Parser("report", "Every figure from one scan.", "report /logs/2013-07-21 -o /out/report --html day.html")
+    parser.add_argument("--html", metavar="FILE", help="also write the page to this local file")
+    parser.add_argument("--lang", choices=LANGUAGES, help="the language of the page; default en")
+    parser.add_scan_options()
+    inputs, given = parser.inputs_and_options(argv)
+    html, language = cast(dict[str, str], given).pop("html", None), cast(dict[str, str], given).pop("lang", "en")
+    inputs, options = with_config(find_config(), inputs, given)
+    if "output" not in options:
+        raise UsageError("report needs -o DIR")
+    page_copy = writable_file(with_day(html, options)) if html else None
+    layout = load_layout(os.fspath(options.get("layout", "track")))
+    jobs = {name: table.job() for name, table in TABLES.items()}
+    jobs = {name: job for name, job in jobs.items() if all(has(layout, d) for d in (*job.by, job.measure.of) if d)}
+    with running(plan_tables(list(jobs.values()), options), inputs, options, Console()) as run:
+        report = _report(run, {name: _write_table(run, number, name) for number, name in enumerate(jobs)})
+        page = render_page(report, language).encode()
+        folder = run.folders[PART].staging
+        folder.storage.write((folder / "report.json").path, [json.dumps(report, ensure_ascii=False, indent=1).encode()])
+        folder.storage.write((folder / "report.html").path, [page])
+        run.publish(PART)
+        if page_copy:
+            page_copy.write_bytes(page)
+    return 0
+
+
+def _write_table(run: Run, number: int, name: str) -> Rows:
+    job, folder, lines = run.plan.jobs[number], run.folders[PART].staging / name, b"".join(run.lines(number))
+    folder.storage.make_folder(folder.path)
+    folder.storage.write((folder / "part-r-00000").path, [lines])
+    folder.storage.write((folder / "_SUCCESS").path, [])
+    return [dict(zip(column_names(job), row, strict=True)) for row in typed_rows(job, lines)]
+
+
+def _report(run: Run, tables: dict[str, Rows]) -> dict[str, Any]:
+    """A figure that the layout cannot give is null, and such a table is absent."""
+    accounts, options = run.outcome.accounts, run.options
+    visits = tables.get("visit_summary", [{}])[0]
+    timed = visits.get("visits")
+
+    def total(table: str) -> int | None:
+        return next(iter(tables[table][0].values())) if table in tables else None
+
+    def readable(text: str) -> str:
+        return os.fsencode(text).decode(errors="replace")
+
+    return {
+        "schema": 1,
+        "inputs": [readable(file.path) for file in run.inputs.files[:_INPUTS_LISTED]],
+        "input_files": len(run.inputs.files),
+        "input_bytes": run.inputs.size,
+        "filters": {
+            "where": list(map(readable, run.plan.jobs[0].where)),
+            "from": options.get("from_day") and printed_day(options["from_day"]),
+            "to": options.get("to_day") and printed_day(options["to_day"]),
+        },
+        "totals": {
+            "views": total("views"),
+            "visitors": total("visitors"),
+            "visits": total("visits_total"),
+            "addresses": total("addresses"),
+            "timed_visits": timed,
+            "visit_views": visits.get("views"),
+            "bounces": visits.get("bounces"),
+            "seconds": visits.get("seconds"),
+            "bounce_rate": visits["bounces"] / timed if timed else None,
+            "mean_visit_seconds": visits["seconds"] / timed if timed else None,
+        },
+        "tables": {name: rows for name, rows in tables.items() if TABLES[name].by != "none"},
+        "lines": accounts.lines._asdict(),
+        "lines_by_table": {
+            name: LineCounts.from_tallies(tallies)._asdict()
+            for name, tallies in zip(tables, accounts.tables, strict=True)
+        },
+    }
