@@ -5,5 +5,9 @@ def use_vector_path(name: str) -> None: ...
 
 class Lines:
     def __init__(
-        self, separator: bytes, other_separator: bytes = ..., other_min_fields: int = ..., quoting: Quoting = ...
+        self,
+        separator: bytes,
+        other_separator: bytes = ...,
+        other_min_fields: int = ...,
+        quoting: Quoting = ...,
     ) -> None: ...

@@ -26,4 +26,6 @@ def __getattr__(name: str) -> Any:
 
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("pydoop_jobs.api" if name in ("run", "Result") else "pydoop_jobs.helpers"), name)
+    return getattr(
+        import_module("pydoop_jobs.api" if name in ("run", "Result") else "pydoop_jobs.helpers"), name
+    )

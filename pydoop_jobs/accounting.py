@@ -32,7 +32,11 @@ class LineCounts(NamedTuple):
         )
 
     def reasons(self) -> str:
-        return f" ({', '.join(f'{n:,} {reason}' for reason, n in self.rejected.items())})" if self.rejected else ""
+        return (
+            f" ({', '.join(f'{n:,} {reason}' for reason, n in self.rejected.items())})"
+            if self.rejected
+            else ""
+        )
 
 
 class Rejected(NamedTuple):
@@ -65,7 +69,9 @@ class Accounts:
         return SAMPLES_PER_FILE - sum(sample.offset < offset for sample in self.samples.get(name, ()))
 
     def add_sample(self, name: str, offset: int, verdict: int, line: bytes | memoryview) -> None:
-        start = repr(bytes(line[:_SAMPLE_BYTES]).decode(errors="replace")) + "..." * (len(line) > _SAMPLE_BYTES)
+        start = repr(bytes(line[:_SAMPLE_BYTES]).decode(errors="replace")) + "..." * (
+            len(line) > _SAMPLE_BYTES
+        )
         self._keep(name, [Rejected(name, offset, VERDICT_NAMES[verdict], start)])
 
     def _keep(self, name: str, samples: Iterable[Rejected]) -> None:
@@ -97,11 +103,15 @@ class Accounts:
     def check(self, expected: str, max_percent: float | None) -> None:
         """Raise if over half of a file was rejected, or over 5% of all lines and more than 100."""
         files = {name: LineCounts.from_tallies(tallies) for name, tallies in sorted(self.files.items())}
-        spoiled = [name for name, lines in files.items() if _percent_rejected(lines) > max(50, max_percent or 0)]
+        spoiled = [
+            name for name, lines in files.items() if _percent_rejected(lines) > max(50, max_percent or 0)
+        ]
         lines = self.lines
         if spoiled:
             name, lines, where = spoiled[0], files[spoiled[0]], spoiled[0]
-        elif _percent_rejected(lines) > (5 if max_percent is None else max_percent) and _rejected(lines) > 100:
+        elif (
+            _percent_rejected(lines) > (5 if max_percent is None else max_percent) and _rejected(lines) > 100
+        ):
             name, where = max(files, key=lambda name: _rejected(files[name])), "the input"
         else:
             return

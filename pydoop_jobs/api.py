@@ -24,7 +24,9 @@ class Result(NamedTuple):
     application_ids: list[str]
 
 
-def run(job: Job | PathName, inputs: PathName | Sequence[PathName] = (), **options: "Unpack[Options]") -> Result:
+def run(
+    job: Job | PathName, inputs: PathName | Sequence[PathName] = (), **options: "Unpack[Options]"
+) -> Result:
     """Run a built-in job, a declared one or a .py file. Failures raise `JobError`."""
     if unknown := set(options) - set(Options.__annotations__):
         raise UsageError(f"no option {min(unknown)!r}; the options are {', '.join(Options.__annotations__)}")
@@ -40,7 +42,9 @@ def run(job: Job | PathName, inputs: PathName | Sequence[PathName] = (), **optio
         else:
             rows = [row for block in done.lines() for row in typed_rows(job, block)]
     columns = ["key", "value"] if plan.script else column_names(job)
-    return Result(columns, rows, done.outcome.accounts.lines, done.engine.counters, done.engine.application_ids)
+    return Result(
+        columns, rows, done.outcome.accounts.lines, done.engine.counters, done.engine.application_ids
+    )
 
 
 def typed_rows(job: Job, lines: bytes) -> list[tuple[str | int, ...]]:

@@ -31,27 +31,49 @@ class Parser(argparse.ArgumentParser):
 
     def add_result_options(self) -> None:
         add = self.add_argument_group("the result").add_argument
-        add("--by", metavar="DIM[,DIM...]", action="append", help="group by these instead; `none` for one total")
+        add(
+            "--by",
+            metavar="DIM[,DIM...]",
+            action="append",
+            help="group by these instead; `none` for one total",
+        )
         add("--top", metavar="N", type=int, help="only the N largest groups")
         add("--measure", metavar="NAME", help="for ad-age: rows, purchases or single")
         add("--names", metavar="FILE", help="label city ids (or the first dimension) from a two-column table")
         add("--format", choices=FORMATS, help="default: tsv, or a table on a terminal")
 
     def add_scan_options(self) -> None:
-        self.add_argument("inputs", metavar="INPUT", nargs="*", help="a file, folder or glob; it may hold {day}")
+        self.add_argument(
+            "inputs", metavar="INPUT", nargs="*", help="a file, folder or glob; it may hold {day}"
+        )
         add = self.add_argument_group("which lines").add_argument
         add("--where", metavar="DIM=VALUE", action="append", help="also DIM=A,B and DIM!=A and DIM>=NUMBER")
         add("--from", metavar="DAY", dest="from_day", help="the first day to count")
         add("--to", metavar="DAY", dest="to_day", help="the last day to count")
         add = self.add_argument_group("reading").add_argument
-        add("--layout", metavar="NAME|FILE", help="track, combined (nginx, Apache), csv, or your own TOML file")
+        add(
+            "--layout",
+            metavar="NAME|FILE",
+            help="track, combined (nginx, Apache), csv, or your own TOML file",
+        )
         add("--date-format", metavar="FORMAT", help="such as %%d-%%m-%%Y, where the dates leave it open")
-        add("--ip-db", metavar="FILE", action="append", help="an ip2region xdb file to use for its IP version")
-        add("--max-rejected", metavar="PERCENT", type=_percent, help="accept input with this many lines rejected")
+        add(
+            "--ip-db", metavar="FILE", action="append", help="an ip2region xdb file to use for its IP version"
+        )
+        add(
+            "--max-rejected",
+            metavar="PERCENT",
+            type=_percent,
+            help="accept input with this many lines rejected",
+        )
         add("--day", metavar="DAY", help="what {day} in a path stands for; also `yesterday`")
         add = self.add_argument_group("writing").add_argument
         add("-o", "--output", metavar="DIR", help="write part files and _SUCCESS here, not lines to stdout")
-        add("--overwrite", action="store_true", help="replace an earlier job's DIR once the new one is complete")
+        add(
+            "--overwrite",
+            action="store_true",
+            help="replace an earlier job's DIR once the new one is complete",
+        )
         add("--rejects", metavar="DIR", help="keep every rejected line here")
         add("--summary", metavar="FILE", help="write the counters, inputs and application id as JSON")
         self.add_engine_options()
@@ -61,7 +83,14 @@ class Parser(argparse.ArgumentParser):
         add("--engine", choices=("local", "hadoop"), help="default: hadoop on a client of a YARN cluster")
         add("--memory", metavar="SIZE", help="the local engine's bound; default 1G")
         add("--queue", metavar="NAME", help="the YARN queue")
-        add("-D", metavar="KEY=VALUE", dest="settings", action="append", type=_setting, help="a Hadoop setting")
+        add(
+            "-D",
+            metavar="KEY=VALUE",
+            dest="settings",
+            action="append",
+            type=_setting,
+            help="a Hadoop setting",
+        )
         add("--task-python", metavar="PATH", help="use the workers' own Python instead of shipping this one")
         add("--task-archive", metavar="FILE", help="ship this packed environment instead")
 

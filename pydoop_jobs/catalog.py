@@ -24,7 +24,9 @@ _JOBS = [
         summary="views by the province of the address",
         example="province logs/ --top 10",
     ),
-    Job("pages", by=["page_id"], measure=count("views"), summary="views by topic page", example="pages logs/"),
+    Job(
+        "pages", by=["page_id"], measure=count("views"), summary="views by topic page", example="pages logs/"
+    ),
     Job(
         "etl",
         by=["address", "url", "page_id", "country", "province", "city"],

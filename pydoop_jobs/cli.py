@@ -55,7 +55,9 @@ def _dispatch(argv: list[str]) -> int:
     if name in TOOLS:
         return int(importlib.import_module(f"pydoop_jobs.{TOOLS[name][0]}").main(argv[1:]))
     if name not in JOBS and not name.endswith(".py"):
-        raise UsageError(f"no job or command {name!r}: give a .py file or one of {', '.join([*JOBS, *TOOLS])}")
+        raise UsageError(
+            f"no job or command {name!r}: give a .py file or one of {', '.join([*JOBS, *TOOLS])}"
+        )
     return _run_job(name, argv[1:])
 
 
@@ -82,7 +84,9 @@ def _run_job(name: str, argv: list[str]) -> int:
     from pydoop_jobs.running import running
 
     job = JOBS.get(name)
-    parser = Parser(name, job.summary if job else "a job of your own", job.example if job else f"{name} logs/")
+    parser = Parser(
+        name, job.summary if job else "a job of your own", job.example if job else f"{name} logs/"
+    )
     parser.add_result_options()
     parser.add_scan_options()
     inputs, options = with_config(find_config(), *parser.inputs_and_options(argv))

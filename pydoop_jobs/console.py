@@ -43,7 +43,9 @@ class Console(Listener):
             from tqdm import tqdm
 
             form = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
-            self._bar = tqdm(desc=stage, total=1.0, initial=fraction, leave=False, miniters=0, bar_format=form)
+            self._bar = tqdm(
+                desc=stage, total=1.0, initial=fraction, leave=False, miniters=0, bar_format=form
+            )
 
     def end_progress(self) -> None:
         if self._bar is not None:

@@ -25,9 +25,15 @@ def find_inputs(locations: Sequence[Location]) -> Inputs:
     finder = _Finder()
     for storage, path in locations:
         named = storage.status(path)
-        matches = [named] if named else [match for one in _alternatives(path) for match in _glob(storage, one)]
+        matches = (
+            [named] if named else [match for one in _alternatives(path) for match in _glob(storage, one)]
+        )
         if not matches:
-            raise InputError(f"the input {path} does not exist" if not _MAGIC.search(path) else f"the input {path} matches no file")
+            raise InputError(
+                f"the input {path} does not exist"
+                if not _MAGIC.search(path)
+                else f"the input {path} matches no file"
+            )
         before = finder.files_seen
         for entry in matches:
             finder.add(storage, entry, is_wanted=entry is named and len(locations) == 1)
@@ -48,7 +54,9 @@ class _Finder:
         self.skipped: set[str] = set()
         self.files_seen = 0
 
-    def add(self, storage: Storage, entry: Entry, is_wanted: bool = False, above: tuple[str, ...] = ()) -> None:
+    def add(
+        self, storage: Storage, entry: Entry, is_wanted: bool = False, above: tuple[str, ...] = ()
+    ) -> None:
         identity = entry.target or entry.path
         if is_skipped(entry) and not is_wanted:
             self.skipped.add(entry.path)
@@ -83,5 +91,9 @@ def _glob(storage: Storage, pattern: str) -> Iterator[Entry]:
         return
     parent, _, name = pattern.rpartition("/")
     for folder in _glob(storage, parent if parent.count("/") > 2 * ("://" in parent) else parent + "/"):
-        if folder.is_folder and (folder.path.rstrip("/") == parent or parent.endswith("/" + folder.name) or not is_skipped(folder)):
-            yield from (e for e in sorted(storage.entries(folder)) if fnmatchcase(e.name, name.replace("[^", "[!")))
+        if folder.is_folder and (
+            folder.path.rstrip("/") == parent or parent.endswith("/" + folder.name) or not is_skipped(folder)
+        ):
+            yield from (
+                e for e in sorted(storage.entries(folder)) if fnmatchcase(e.name, name.replace("[^", "[!"))
+            )

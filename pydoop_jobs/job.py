@@ -61,7 +61,9 @@ class Filter(NamedTuple):
 def parse_filter(text: str) -> Filter:
     match = re.fullmatch(r"\s*([^=!<>]+?)\s*(!=|>=|<=|==?|>|<)(.*)", text, re.DOTALL)
     if not match:
-        raise UsageError(f"cannot read the condition {text!r}: write DIM=VALUE, DIM=A,B, DIM!=VALUE or DIM>=NUMBER")
+        raise UsageError(
+            f"cannot read the condition {text!r}: write DIM=VALUE, DIM=A,B, DIM!=VALUE or DIM>=NUMBER"
+        )
     dimension, operator, rest = match.groups()
     values = tuple(value.replace("\\,", ",").strip(" ") or "-" for value in re.split(r"(?<!\\),", rest))
     if operator[0] in "<>" and not re.fullmatch(r"\s*[-+]?[0-9]{1,18}\s*", rest):

@@ -12,7 +12,16 @@ from pydoop_jobs.errors import UsageError
 BUILT_IN = ("track", "combined", "csv")
 ROLES = ("visitor", "visit", "address", "time", "url", "referer", "area")
 _QUOTING = {"none": Quoting.NONE, "csv": Quoting.CSV, "access-log": Quoting.ACCESS_LOG}
-_KEYS = ("separator", "columns", "quoting", "min_fields", "other_separator", "other_min_fields", "words", *ROLES)
+_KEYS = (
+    "separator",
+    "columns",
+    "quoting",
+    "min_fields",
+    "other_separator",
+    "other_min_fields",
+    "words",
+    *ROLES,
+)
 
 
 class Layout(NamedTuple):
@@ -107,7 +116,9 @@ def _names(table: dict[str, Any], key: str) -> tuple[str, ...]:
 
 def _separator(table: dict[str, Any], key: str) -> bytes:
     separator = table.get(key, "")
-    if key in table and not (isinstance(separator, str) and re.fullmatch(r'[^\0\r\n"\x80-\U0010ffff]', separator)):
+    if key in table and not (
+        isinstance(separator, str) and re.fullmatch(r'[^\0\r\n"\x80-\U0010ffff]', separator)
+    ):
         raise ValueError(f'{key} must be one ASCII character, such as "|", "\\t" or "\\u0001"')
     return str(separator).encode()
 

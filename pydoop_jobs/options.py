@@ -59,7 +59,9 @@ def with_config(config: Path | None, inputs: Sequence[str], options: Options) ->
         raise UsageError(f"{config}: settings must be a table, under a line [settings]")
     defaults = _flattened(table.get("settings", {}))
     queue = {"mapreduce.job.queuename": merged["queue"]} if "queue" in merged else {}
-    merged["settings"] = defaults | queue | {key: str(value) for key, value in options.get("settings", {}).items()}
+    merged["settings"] = (
+        defaults | queue | {key: str(value) for key, value in options.get("settings", {}).items()}
+    )
     return list(inputs) or as_list(table.get("input", [])), merged
 
 

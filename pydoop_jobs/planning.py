@@ -26,13 +26,25 @@ def plan_job(job: Job | PathName, options: Options) -> Plan:
     if not isinstance(job, Job):
         job, script = _find_job(os.fspath(job))
     if script:
-        if used := [key for key in _ONLY_FOR_DECLARED_JOBS if key in options] + ["format"] * (options.get("format", "tsv") != "tsv"):
-            raise UsageError(f"--{used[0].removesuffix('_day').replace('_', '-')} does not apply to a file of Pydoop classes")
-        return Plan((job,), _layouts(job, options), os.urandom(SECRET_BYTES), ip_table=_ip_table(options), script=script)
+        if used := [key for key in _ONLY_FOR_DECLARED_JOBS if key in options] + ["format"] * (
+            options.get("format", "tsv") != "tsv"
+        ):
+            raise UsageError(
+                f"--{used[0].removesuffix('_day').replace('_', '-')} does not apply to a file of Pydoop classes"
+            )
+        return Plan(
+            (job,),
+            _layouts(job, options),
+            os.urandom(SECRET_BYTES),
+            ip_table=_ip_table(options),
+            script=script,
+        )
     if "measure" in options:
         variants = VARIANTS.get(job.name, {})
         if options["measure"] not in variants:
-            raise UsageError(f"--measure for {job.name} can be: {', '.join(variants) or 'nothing, as it has only one'}")
+            raise UsageError(
+                f"--measure for {job.name} can be: {', '.join(variants) or 'nothing, as it has only one'}"
+            )
         job = variants[options["measure"]]
     if "by" in options:
         by = [name.strip() for names in as_list(options["by"]) for name in names.split(",")]
@@ -89,7 +101,10 @@ def _day(text: str) -> tuple[str, int]:
 def _seconds(options: Options) -> tuple[int, int] | None:
     if "from_day" not in options and "to_day" not in options:
         return None
-    first, last = (printed_day(day) for day in (options.get("from_day", "0001-01-01"), options.get("to_day", "9999-12-31")))
+    first, last = (
+        printed_day(day)
+        for day in (options.get("from_day", "0001-01-01"), options.get("to_day", "9999-12-31"))
+    )
     if first > last:
         raise UsageError(f"--from {first} is after --to {last}")
     return _day(first)[1], _day(last)[1] + _DAY - 1
@@ -111,7 +126,9 @@ def _find_job(name: str) -> tuple[Job, Script | None]:
     except (Exception, SystemExit) as error:
         raise UsageError(f"cannot load {name}:\n{user_traceback(error)}") from None
     classes = pydoop_classes(module)
-    declared = [value for value in vars(module).values() if isinstance(value, Job) and value not in JOBS.values()]
+    declared = [
+        value for value in vars(module).values() if isinstance(value, Job) and value not in JOBS.values()
+    ]
     if len(declared) + ("Mapper" in classes) != 1:
         raise UsageError(f"{name} must define one Job, or else a Pydoop Mapper")
     if declared:
@@ -130,7 +147,9 @@ def _layouts(job: Job, options: Options) -> tuple[Layout, ...]:
 def _date_order(text: str) -> DateOrder:
     """From `%d-%m-%Y`, `DD/MM/YYYY` or `dmy`. Only the order matters: separators and times are recognised anyway."""
     letters = "".join(dict.fromkeys(re.findall("[dmy]", text.lower().replace("%b", "m").replace("%e", "d"))))
-    order = {"dmy": DateOrder.DAY_FIRST, "mdy": DateOrder.MONTH_FIRST, "ymd": DateOrder.YEAR_FIRST}.get(letters)
+    order = {"dmy": DateOrder.DAY_FIRST, "mdy": DateOrder.MONTH_FIRST, "ymd": DateOrder.YEAR_FIRST}.get(
+        letters
+    )
     if order is None:
         raise UsageError(f"cannot read --date-format {text}: write it like %d-%m-%Y, %m/%d/%Y or %y-%m-%d")
     return order
@@ -141,7 +160,9 @@ def _resolved(job: Job, layout: Layout, where: list[str]) -> Job:
     by = as_list(job.by)
     if layout.columns:
         by = [part for name in by for part in parts_of(layout, name)]
-    job = job._replace(by=tuple(by), where=(*as_list(job.where), *where), requires=tuple(as_list(job.requires)))
+    job = job._replace(
+        by=tuple(by), where=(*as_list(job.where), *where), requires=tuple(as_list(job.requires))
+    )
     keys = list(map(name_key, by))
     if "client_address" in (*keys, *(name_key(parse_filter(text).dimension) for text in job.where)):
         raise UsageError("client_address can only be counted; group and filter by the address as logged")

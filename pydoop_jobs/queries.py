@@ -35,7 +35,9 @@ class Scan:
     def _query(self, job: Job, table: Table) -> Query:
         dimensions, measure = self._dimensions, job.measure
         dimensions.start_query()
-        key = dimensions.join([self._printed(job, name) for name in job.by] or [dimensions.make(Constant, UNGROUPED)])
+        key = dimensions.join(
+            [self._printed(job, name) for name in job.by] or [dimensions.make(Constant, UNGROUPED)]
+        )
         required = [dimensions[name] for name in job.requires if name != "url" or has(self._layout, name)]
         distinct: Column | None = None
         number: Column | None = None
@@ -51,7 +53,15 @@ class Scan:
             conditions.append(Between(dimensions.time(), *self._plan.seconds))
         declared = job.min_fields if self._layout.name == "track" else 0
         min_fields = max(declared, self._layout.min_fields, dimensions.fields_needed)
-        return Query(min_fields, dimensions.checked, conditions, key, None if measure.kind == "rows" else table, distinct, number)
+        return Query(
+            min_fields,
+            dimensions.checked,
+            conditions,
+            key,
+            None if measure.kind == "rows" else table,
+            distinct,
+            number,
+        )
 
     def _number(self, name: str) -> Column:
         return self._dimensions.check(self._dimensions.make(WholeNumber, self._dimensions[name]))
@@ -59,7 +69,9 @@ class Scan:
     def _value(self, job: Job, name: str) -> Column:
         column = self._dimensions[name]
         if name_key(name) == "province" and job.no_address != "-" and has(self._layout, "address"):
-            return self._dimensions.make(WhereMissing, column, self._dimensions["address"], job.no_address.encode())
+            return self._dimensions.make(
+                WhereMissing, column, self._dimensions["address"], job.no_address.encode()
+            )
         return column
 
     def _labels(self, name: str) -> dict[bytes, bytes]:

@@ -43,7 +43,9 @@ class Run:
         for key, name in ((PART, self.options.get("output")), (REJECTS, self.options.get("rejects"))):
             if name is not None:
                 location = self.engine.locate(with_day(name, self.options))
-                self.folders[key] = OutputFolder(location, self.inputs.files, self.options.get("overwrite", False))
+                self.folders[key] = OutputFolder(
+                    location, self.inputs.files, self.options.get("overwrite", False)
+                )
         paths = sorted(f"{folder.path}/" for folder in self.folders.values())
         if len(paths) == 2 and paths[1].startswith(paths[0]):
             raise UsageError("--rejects and -o need folders of their own, neither inside the other")
@@ -67,7 +69,9 @@ class Run:
             self._listener.say(f"  rejected: {sample}")
         if REJECTS in self.folders:  # wanted most when the input turns out unusable
             self.publish(REJECTS)
-        accounts.check(" or ".join(layout.describe() for layout in self.plan.layouts), self.options.get("max_rejected"))
+        accounts.check(
+            " or ".join(layout.describe() for layout in self.plan.layouts), self.options.get("max_rejected")
+        )
 
     def lines(self, table: int = 0) -> Iterator[bytes]:
         """The result as blocks of whole tab-separated lines. It can be read once."""
@@ -103,7 +107,9 @@ class Run:
         folder, written = self.folders[key], self._task_folders[key]
         if written != folder.staging:
             for file in written.entries():
-                folder.staging.storage.write((folder.staging / file.name).path, written.storage.read(file.path))
+                folder.staging.storage.write(
+                    (folder.staging / file.name).path, written.storage.read(file.path)
+                )
         folder.publish()
         self._listener.say(f"Wrote {folder.path}")
 
@@ -149,7 +155,9 @@ def running(plan: Plan, inputs: Sequence[str], options: Options, listener: Liste
         except BaseException as error:
             failure = error
             if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
-                raise JobError(f"{error.filename or 'cannot write the result'}: {error.strerror or error}") from error
+                raise JobError(
+                    f"{error.filename or 'cannot write the result'}: {error.strerror or error}"
+                ) from error
             raise
         finally:
             if summary:

@@ -63,7 +63,9 @@ def portions(files: Iterable[Entry], plan: Plan, most_work: int) -> list[Portion
             ranges[-1] = ranges[-1]._replace(end=file.size)
         for start, end, hosts in ranges:
             piece = Piece(file.path, file.path, file.size, start, end)
-            found.append(Portion(piece, (end - start) * each + min(_OPENING, most_work // 4) * (start == 0), hosts))
+            found.append(
+                Portion(piece, (end - start) * each + min(_OPENING, most_work // 4) * (start == 0), hosts)
+            )
     return found
 
 

@@ -67,7 +67,9 @@ def local_path(path: str) -> str:
     """For a path with no scheme or with `file:`."""
     if path.startswith("file:"):
         path = path.removeprefix("file:").removeprefix("//localhost").removeprefix("//")
-    return os.path.realpath(path) if ".." in path.split("/") else os.path.abspath(path)  # `link/..` is not `.`
+    return (
+        os.path.realpath(path) if ".." in path.split("/") else os.path.abspath(path)
+    )  # `link/..` is not `.`
 
 
 class LocalStorage:
@@ -146,7 +148,9 @@ class LocalStorage:
         import ctypes
 
         current_folder, exchange = -100, 2
-        number = {"x86_64": 316, "aarch64": 276}[os.uname().machine]  # renameat2, which glibc names only from 2.28
+        number = {"x86_64": 316, "aarch64": 276}[
+            os.uname().machine
+        ]  # renameat2, which glibc names only from 2.28
         names = current_folder, os.fsencode(source), current_folder, os.fsencode(target)
         if ctypes.CDLL(None, use_errno=True).syscall(number, *names, exchange) == 0:
             return

@@ -1,11 +1,10 @@
 """`pydoop-jobs generate`: write a made-up track log."""
 
 import argparse
-
-from pydoop_jobs.sizes import parse_size
 import sys
 
 from pydoop_jobs.generate.writer import LAYOUTS, generate
+from pydoop_jobs.sizes import parse_size
 
 
 def main(argv: list[str]) -> int:

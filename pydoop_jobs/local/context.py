@@ -10,7 +10,9 @@ Counters = dict[tuple[str, str], int]
 
 
 class LocalContext(api.Context):
-    def __init__(self, settings: Mapping[str, str], emit: Emit, stop_if_cancelled: Callable[[], None]) -> None:
+    def __init__(
+        self, settings: Mapping[str, str], emit: Emit, stop_if_cancelled: Callable[[], None]
+    ) -> None:
         self._job_conf = api.JobConf(settings)
         self._emit, self._stop_if_cancelled = emit, stop_if_cancelled
         self._key: Any = None

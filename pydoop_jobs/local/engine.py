@@ -67,14 +67,18 @@ class LocalEngine(ExitStack):
         buckets = min(256, max(work // _WORK_FOR_A_BUCKET, 4 * threads - 3))
         plan = plan._replace(buckets=1 if plan.script else buckets, memory=self._memory // threads)
         found = portions(files, plan, piece_size or min(_LARGEST_PIECE, work // threads // 8 + MIB))
-        if plan.is_map_only or plan.script:  # each task has a run of the input to itself, so parts keep its order
+        if (
+            plan.is_map_only or plan.script
+        ):  # each task has a run of the input to itself, so parts keep its order
             count = threads * (1 if plan.script else 1 + work // threads // _WORK_FOR_A_PART)
             feeders = [Feeder(split.pieces, plan) for split in pack(found, count)]
         else:
             found.sort(key=lambda portion: -(portion.work // (2 * _LARGEST_PIECE)))  # long ones first
             feeders = [Feeder((portion.piece for portion in found), plan)] * threads
         size = sum(file.size for file in files) or 1
-        execution = Execution(plan, self.settings, folders, threads, lambda read: self._listener.progress(read / size, "read"))
+        execution = Execution(
+            plan, self.settings, folders, threads, lambda read: self._listener.progress(read / size, "read")
+        )
         outcome = execution.run(feeders)
         for (group, name), amount in execution.counters.items():
             self.counters.setdefault(group, {})[name] = amount

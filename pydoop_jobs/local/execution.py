@@ -41,7 +41,9 @@ class Execution:
 
     def run(self, feeders: list[Feeder]) -> Outcome:
         is_script, combine = self._plan.script is not None, self._combine if self._classes.combiner else None
-        outputs = [MapOutput(self._plan.memory * 3 // 8, combine, Spill() if is_script else None) for _ in feeders]
+        outputs = [
+            MapOutput(self._plan.memory * 3 // 8, combine, Spill() if is_script else None) for _ in feeders
+        ]
         tasks = [partial(self._map, number, feeder, outputs[number]) for number, feeder in enumerate(feeders)]
         results = (self._workers.in_processes if is_script else self._workers.in_threads)(tasks)
         for output, (counters, places) in zip(outputs, results, strict=True):

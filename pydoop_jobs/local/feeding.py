@@ -19,7 +19,9 @@ class FileSource:
         self.bytes_read = 0
 
     def blocks(self, path: str, start: int, stop: int) -> Iterator[Block]:
-        for block in self._local(path, start, stop) if path.startswith("/") else self._remote(path, start, stop):
+        for block in (
+            self._local(path, start, stop) if path.startswith("/") else self._remote(path, start, stop)
+        ):
             self.bytes_read += len(block)
             yield block
 

@@ -75,7 +75,9 @@ class Workers:
                     error, results[number] = ready.recv()
                 except EOFError:
                     processes[number].join()
-                    error = JobError(f"a map task's process ended early, with status {processes[number].exitcode}")
+                    error = JobError(
+                        f"a map task's process ended early, with status {processes[number].exitcode}"
+                    )
                 if error:
                     raise error
         finally:
@@ -92,5 +94,8 @@ def _report(task: Callable[[], Any], sender: Any) -> None:
     try:
         outcome = None, task()
     except BaseException as error:
-        outcome = error if isinstance(error, JobError | OSError) else JobError(f"a map task failed: {error!r}"), None
+        outcome = (
+            error if isinstance(error, JobError | OSError) else JobError(f"a map task failed: {error!r}"),
+            None,
+        )
     sender.send(outcome)

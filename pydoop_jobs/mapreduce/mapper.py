@@ -38,7 +38,9 @@ class LogMapper(AccountingMapper):
         super().__init__(context)
         self._tables = self.plan.mapper_tables()
         share = self.plan.memory // 8 // len(self._tables)
-        self._limits = [min(share, _CACHED_TABLE if table.holds_pairs else 16 * MIB) for table in self._tables]
+        self._limits = [
+            min(share, _CACHED_TABLE if table.holds_pairs else 16 * MIB) for table in self._tables
+        ]
         self._encoder: Encoder | None = None
         if self.plan.is_map_only:
             self._encoder = encoder_for(self.plan.format, self.plan.jobs[0])
@@ -50,7 +52,9 @@ class LogMapper(AccountingMapper):
         position, chunk = context.key, context.value
         if self._position is None or position.file != self._position.file:
             self._start_file(position)
-        wanted = _ALL if self.plan.keeps_rejects else self.accounts.samples_wanted(position.file, position.offset)
+        wanted = (
+            _ALL if self.plan.keeps_rejects else self.accounts.samples_wanted(position.file, position.offset)
+        )
         if rejections := self._scan.scanner.scan(chunk, position.offset, wanted):
             self._note_rejections(position, chunk, rejections)
         if self._encoder:
@@ -89,7 +93,9 @@ class LogMapper(AccountingMapper):
             if block:
                 self.context.emit(Bucket(number, table.holds_pairs, bucket).pack(), block)
 
-    def _note_rejections(self, position: Position, chunk: Block, rejections: list[tuple[int, int, int]]) -> None:
+    def _note_rejections(
+        self, position: Position, chunk: Block, rejections: list[tuple[int, int, int]]
+    ) -> None:
         view, base = memoryview(chunk), position.offset
         for at, length, verdict in rejections[:SAMPLES_PER_FILE]:
             self.accounts.add_sample(position.file, at, verdict, view[at - base : at - base + length])

@@ -38,7 +38,9 @@ class BucketReducer(api.Reducer):
     def table_for(self, bucket: Bucket) -> Table:
         if self._kind != (bucket.table, bucket.holds_pairs):
             self._kind = bucket.table, bucket.holds_pairs
-            self._table = (self.plan.mapper_table if bucket.holds_pairs else self.plan.groups_table)(bucket.table)
+            self._table = (self.plan.mapper_table if bucket.holds_pairs else self.plan.groups_table)(
+                bucket.table
+            )
         return self._table
 
 

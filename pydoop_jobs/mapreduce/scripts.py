@@ -54,7 +54,11 @@ class _PartWriter:
         self._text = bytearray()
 
     def write(self, key: Any, value: Any) -> None:
-        parts = (p if isinstance(p, bytes) else str(p).encode(errors="surrogateescape") for p in (key, value) if p is not None)
+        parts = (
+            p if isinstance(p, bytes) else str(p).encode(errors="surrogateescape")
+            for p in (key, value)
+            if p is not None
+        )
         self._text += b"\t".join(parts) + b"\n"
         if len(self._text) > 1 << 20:
             self.flush()
@@ -108,7 +112,9 @@ class ScriptMapper(AccountingMapper):
 
     def _hold(self, key: Any, value: Any) -> None:
         # A copy of anything mutable, since the mapper may go on changing it.
-        self._held.setdefault(key, []).append(value if type(value) in (int, str, float) else pickle.loads(pickle.dumps(value)))
+        self._held.setdefault(key, []).append(
+            value if type(value) in (int, str, float) else pickle.loads(pickle.dumps(value))
+        )
         self._room -= 1 + (len(value) // _ROOM_FOR_A_VALUE if isinstance(value, str | bytes) else 0)
         if self._room < 0:
             self._combine()

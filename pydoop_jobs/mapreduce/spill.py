@@ -26,7 +26,9 @@ class Spill:
                 self._file.write(block)
                 self._file.flush()
             except OSError as error:
-                raise JobError(f"cannot spill to {self._folder}: {error.strerror}. $TMPDIR names the folder.") from None
+                raise JobError(
+                    f"cannot spill to {self._folder}: {error.strerror}. $TMPDIR names the folder."
+                ) from None
 
     def blocks(self, key: Hashable) -> Iterator[bytes]:
         for offset, length in self.places.get(key, ()):

@@ -43,7 +43,9 @@ class OutputFolder:
             self._storage.replace(self.staging.path, self.path, self._aside)
             self._storage.remove(self._aside)
         else:
-            raise JobError(f"{self.path} was created by something else while the job ran, and is left as it is")
+            raise JobError(
+                f"{self.path} was created by something else while the job ran, and is left as it is"
+            )
 
     def _refuse_unless_replaceable(self, existing: Entry, inputs: list[Entry]) -> None:
         if not self._overwrite:
@@ -63,7 +65,9 @@ class OutputFolder:
         return not entries or (
             "_SUCCESS" in names
             and all(
-                "report.json" in names and self._is_job_output(entry) if entry.is_folder else _OURS.fullmatch(entry.name)
+                "report.json" in names and self._is_job_output(entry)
+                if entry.is_folder
+                else _OURS.fullmatch(entry.name)
                 for entry in entries
             )
         )

@@ -31,7 +31,9 @@ class Parquet:
     def __init__(self, job: Job) -> None:
         self._job = job
         names = column_names(job)
-        self._schema = pa.schema((name, pa.string() if n < len(job.by) else pa.int64()) for n, name in enumerate(names))
+        self._schema = pa.schema(
+            (name, pa.string() if n < len(job.by) else pa.int64()) for n, name in enumerate(names)
+        )
         self._sink = _Sink()
         self._writer = parquet.ParquetWriter(self._sink, self._schema, compression="snappy")
         self._tables: list[pa.Table] = []

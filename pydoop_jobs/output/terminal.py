@@ -31,11 +31,15 @@ class AlignedTable:
 
     def encode(self, lines: bytes) -> bytes:
         keys = len(self._job.by)
-        rows = [line.split("\t") for line in harmless(without_label(self._job, lines).decode()).split("\n")[:-1]]
+        rows = [
+            line.split("\t") for line in harmless(without_label(self._job, lines).decode()).split("\n")[:-1]
+        ]
         rows = [[*row[:keys], *(f"{int(number):,}" for number in row[keys:])] for row in rows]
         if not self._widths:
             names = column_names(self._job)
-            self._widths = [min(_WIDEST, max(map(_width, column))) for column in zip(names, *rows, strict=True)]
+            self._widths = [
+                min(_WIDEST, max(map(_width, column))) for column in zip(names, *rows, strict=True)
+            ]
             rows = [names, ["-" * width for width in self._widths], *rows]
         return "".join(self._aligned(row, keys) for row in rows).encode()
 

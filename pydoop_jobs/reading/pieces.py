@@ -9,9 +9,9 @@ from pydoop_jobs.errors import InputError
 from pydoop_jobs.layout import Layout
 from pydoop_jobs.plan import Plan
 from pydoop_jobs.reading import compression
+from pydoop_jobs.reading.block_stream import BlockStream
 from pydoop_jobs.reading.chunks import BOM, Block, line_chunks, lines_starting_in, record_chunks
 from pydoop_jobs.reading.sniffing import HEAD, sniff
-from pydoop_jobs.reading.block_stream import BlockStream
 
 BLOCK = 1 << 20
 

@@ -74,7 +74,9 @@ def whole_table(text: bytes) -> list[tuple[str, ...]]:
 def _readings(head: bytes, layout: Layout) -> list[tuple[bytes, list[Row]]]:
     """The first rows under each separator, the likeliest first."""
     separators = [layout.separator] if layout.separator else _SEPARATORS
-    readings = [(s, list(islice(_rows(head, layout._replace(separator=s)), 2 * TITLE_LINES))) for s in separators]
+    readings = [
+        (s, list(islice(_rows(head, layout._replace(separator=s)), 2 * TITLE_LINES))) for s in separators
+    ]
     return sorted(readings, key=lambda reading: _evenness(reading[1]), reverse=True)
 
 
@@ -126,7 +128,9 @@ def has_unsettled_dates(body: bytes, layout: Layout, plan: Plan) -> bool:
     number = layout.field_number(parts_of(layout, "time")[0]) or 0
     cells = [row.cells[number] for row in islice(_rows(body, layout), 200) if number < len(row.cells)]
     if short := [cell for cell in cells if _SHORT_YEAR.match(cell)][len(cells) // 2 :]:
-        raise InputError(f"{short[0]!r} does not show which part is the year: give --date-format, such as %d/%m/%y")
+        raise InputError(
+            f"{short[0]!r} does not show which part is the year: give --date-format, such as %d/%m/%y"
+        )
     return any(map(_YEAR_LAST.match, cells))
 
 
@@ -144,6 +148,10 @@ def settle_dates(layout: Layout, chunks: Iterable[Block]) -> Layout:
     seen = {key for _, key, _ in ranked_records(table.drain()[0], 1)}
     day_first, month_first = b"d" in seen, b"m" in seen
     if day_first == month_first and (day_first or b"?" in seen):
-        doubt = "some dates have the day first and some the month" if day_first else "no date shows whether the day or the month comes first"
+        doubt = (
+            "some dates have the day first and some the month"
+            if day_first
+            else "no date shows whether the day or the month comes first"
+        )
         raise InputError(f"{doubt}: give --date-format, such as %d-%m-%Y or %m/%d/%Y")
     return layout._replace(date_order=DateOrder.MONTH_FIRST if month_first else DateOrder.DAY_FIRST)

@@ -25,24 +25,33 @@ _INPUTS_LISTED = 20
 
 
 def main(argv: list[str]) -> int:
-    parser = Parser("report", "Every figure from one scan.", "report /logs/2013-07-21 -o /out/report --html day.html")
+    parser = Parser(
+        "report", "Every figure from one scan.", "report /logs/2013-07-21 -o /out/report --html day.html"
+    )
     parser.add_argument("--html", metavar="FILE", help="also write the page to this local file")
     parser.add_argument("--lang", choices=LANGUAGES, help="the language of the page; default en")
     parser.add_scan_options()
     inputs, given = parser.inputs_and_options(argv)
-    html, language = cast(dict[str, str], given).pop("html", None), cast(dict[str, str], given).pop("lang", "en")
+    html, language = (
+        cast(dict[str, str], given).pop("html", None),
+        cast(dict[str, str], given).pop("lang", "en"),
+    )
     inputs, options = with_config(find_config(), inputs, given)
     if "output" not in options:
         raise UsageError("report needs -o DIR")
     page_copy = writable_file(with_day(html, options)) if html else None
     layout = load_layout(os.fspath(options.get("layout", "track")))
     jobs = {name: table.job() for name, table in TABLES.items()}
-    jobs = {name: job for name, job in jobs.items() if all(has(layout, d) for d in (*job.by, job.measure.of) if d)}
+    jobs = {
+        name: job for name, job in jobs.items() if all(has(layout, d) for d in (*job.by, job.measure.of) if d)
+    }
     with running(plan_tables(list(jobs.values()), options), inputs, options, Console()) as run:
         report = _report(run, {name: _write_table(run, number, name) for number, name in enumerate(jobs)})
         page = render_page(report, language).encode()
         folder = run.folders[PART].staging
-        folder.storage.write((folder / "report.json").path, [json.dumps(report, ensure_ascii=False, indent=1).encode()])
+        folder.storage.write(
+            (folder / "report.json").path, [json.dumps(report, ensure_ascii=False, indent=1).encode()]
+        )
         folder.storage.write((folder / "report.html").path, [page])
         run.publish(PART)
         if page_copy:
