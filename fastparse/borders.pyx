@@ -51,3 +51,14 @@ cdef class RecordFinder:
                 data = <uint8_t*>memcpy(scratch(self.masked, size), data, size)
                 closed = mask_quoted(self.masked.data, size, self.separator, Quoting.CSV)
         return last_border(data, size), closed < size
+
+    def records(self, bytes text not None):
+        """Each record with its line end."""
+        cdef size_t size = len(text), end = 0
+        memcpy(scratch(self.masked, size), <char*>text, size)
+        mask_quoted(self.masked.data, size, self.separator, Quoting.CSV)
+        records = []
+        for masked in self.masked.data[:size].splitlines(True):
+            records.append(text[end : end + len(masked)])
+            end += len(masked)
+        return records

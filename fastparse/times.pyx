@@ -207,7 +207,7 @@ cdef bint read_clock(Cursor* cursor, Moment* moment) noexcept nogil:
     moment.hour = moment.minute = moment.second = 0
     if cursor.at == cursor.end:
         return True
-    skip(cursor, b"t") or skip(cursor, b":") or skip(cursor, b",")
+    skip(cursor, b"t") or skip(cursor, b":") or skip(cursor, b",") or skip(cursor, b"\t")  # a tab joins two columns
     while skip(cursor, b" "):
         pass
     digits = read_number(cursor, 2, &moment.hour)

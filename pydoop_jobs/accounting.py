@@ -28,7 +28,8 @@ class LineCounts(NamedTuple):
     def __str__(self) -> str:
         return (
             f"{self.read:,} lines read = {self.counted:,} counted + {self.filtered:,} filtered out + "
-            f"{sum(self.rejected.values()):,} rejected{self.reasons()} + {self.blank_or_header:,} blank or header"
+            f"{sum(self.rejected.values()):,} rejected{self.reasons()} + "
+            f"{self.blank_or_header:,} blank or header"
         )
 
     def reasons(self) -> str:
@@ -115,9 +116,11 @@ class Accounts:
             name, where = max(files, key=lambda name: _rejected(files[name])), "the input"
         else:
             return
+        hint = " --date-format settles dates such as 01-02-2023." * ("impossible time" in lines.rejected)
         raise InputError(
-            f"{where} is unusable: {_rejected(lines):,} of {lines.read:,} lines were rejected{lines.reasons()}. "
-            f"Expected {expected}; found {self.samples[name][0]}. --max-rejected PERCENT allows more."
+            f"{where} is unusable: {_rejected(lines):,} of {lines.read:,} lines were rejected"
+            f"{lines.reasons()}. Expected {expected}; found {self.samples[name][0]}. "
+            f"--max-rejected PERCENT allows more.{hint}"
         )
 
 
@@ -135,4 +138,7 @@ def _rejected(lines: LineCounts) -> int:
 
 
 def _percent_rejected(lines: LineCounts) -> float:
-    return 100 * _rejected(lines) / (lines.read or 1)
+    """Blank lines do not excuse a file of which nothing else could be read."""
+    return (
+        100 * _rejected(lines) / ((lines.read if lines.counted or lines.filtered else _rejected(lines)) or 1)
+    )

@@ -1,11 +1,11 @@
 """Runs a job from a notebook or a scheduler's task."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from pydoop_jobs.accounting import LineCounts
 from pydoop_jobs.console import Listener
-from pydoop_jobs.errors import UsageError
+from pydoop_jobs.errors import InputError, UsageError
 from pydoop_jobs.job import Job
 from pydoop_jobs.options import Options, PathName, as_list, find_config, with_config
 from pydoop_jobs.output.encoders import column_names, without_label
@@ -25,12 +25,15 @@ class Result(NamedTuple):
 
 
 def run(
-    job: Job | PathName, inputs: PathName | Sequence[PathName] = (), **options: "Unpack[Options]"
+    job: Job | PathName, inputs: PathName | Iterable[PathName] | None = None, **options: "Unpack[Options]"
 ) -> Result:
     """Run a built-in job, a declared one or a .py file. Failures raise `JobError`."""
     if unknown := set(options) - set(Options.__annotations__):
         raise UsageError(f"no option {min(unknown)!r}; the options are {', '.join(Options.__annotations__)}")
-    paths, merged = with_config(find_config(), as_list(inputs), options)
+    paths = [] if inputs is None else as_list(inputs)
+    if inputs is not None and not paths:  # a glob that found nothing must not turn into the sample's figures
+        raise InputError("the list of inputs is empty")
+    paths, merged = with_config(find_config(), paths, _as_typed(options))
     plan = plan_job(job, merged)
     [job] = plan.jobs
     with running(plan, paths, merged, Listener()) as done:
@@ -45,6 +48,12 @@ def run(
     return Result(
         columns, rows, done.outcome.accounts.lines, done.engine.counters, done.engine.application_ids
     )
+
+
+def _as_typed(options: Options) -> Options:
+    """As the command line gives them: None is no option, and a `date` or a number of bytes is its text."""
+    texts = ("day", "from_day", "to_day", "memory")
+    return cast(Options, {k: str(v) if k in texts else v for k, v in options.items() if v is not None})
 
 
 def typed_rows(job: Job, lines: bytes) -> list[tuple[str | int, ...]]:

@@ -41,6 +41,9 @@ def main() -> int:
     except BrokenPipeError:  # as in `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
+    except OSError as error:
+        print(f"pydoop-jobs: {harmless(str(error))}", file=sys.stderr)
+        return JobError.status
 
 
 def _stop(number: int, _: object) -> None:

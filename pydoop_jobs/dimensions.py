@@ -28,11 +28,11 @@ class UnknownDimensionError(UsageError):
     def __init__(self, name: str, layout: Layout) -> None:
         from difflib import get_close_matches
 
-        self.missing = DERIVED.get(name_key(name), name)
+        self.name, missing = name, DERIVED.get(name_key(name), name)
         valid = [*filter(None, layout.columns), *dict(layout.words), *(d for d in DERIVED if has(layout, d))]
         guess = "".join(f" Did you mean {close}?" for close in get_close_matches(name, valid, 1))
         super().__init__(
-            f"the {layout.name} layout has no {self.missing!r}.{guess} "
+            f"the {layout.name} layout has no {missing!r}.{guess} "
             f"Valid names: {', '.join(valid)}, and col0, col1, ... for a field by number"
         )
 

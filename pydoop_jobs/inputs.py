@@ -21,26 +21,14 @@ class Inputs(NamedTuple):
 
 
 def find_inputs(locations: Sequence[Location]) -> Inputs:
-    # The shell expands `logs/*` to `logs/_SUCCESS` too, so a name is no reason to read a file, unless it is the only one.
     finder = _Finder()
     for storage, path in locations:
-        named = storage.status(path)
-        matches = (
-            [named] if named else [match for one in _alternatives(path) for match in _glob(storage, one)]
-        )
-        if not matches:
-            raise InputError(
-                f"the input {path} does not exist"
-                if not _MAGIC.search(path)
-                else f"the input {path} matches no file"
-            )
-        before = finder.files_seen
-        for entry in matches:
-            finder.add(storage, entry, is_wanted=entry is named and len(locations) == 1)
-        if finder.files_seen == before and not (named and is_skipped(named)):
-            raise InputError(f"the input {path} holds no file to read{finder.why_not()}")
+        try:
+            finder.add_input(storage, path, is_alone=len(locations) == 1)
+        except PermissionError as error:
+            raise InputError(f"cannot read the input {error.filename or path}: {error.strerror}") from None
     if not finder.files:
-        raise InputError(f"the input holds no file to read{finder.why_not()}")
+        raise finder.nothing_in("the input")
     return Inputs(list(finder.files.values()), len(finder.skipped))
 
 
@@ -52,25 +40,44 @@ class _Finder:
     def __init__(self) -> None:
         self.files: dict[str, Entry] = {}
         self.skipped: set[str] = set()
-        self.files_seen = 0
 
-    def add(
-        self, storage: Storage, entry: Entry, is_wanted: bool = False, above: tuple[str, ...] = ()
-    ) -> None:
-        identity = entry.target or entry.path
-        if is_skipped(entry) and not is_wanted:
-            self.skipped.add(entry.path)
-        elif entry.is_folder:
-            for child in sorted(storage.entries(entry)) if identity not in above else ():
-                self.add(storage, child, above=(*above, identity))
-        elif entry.size < 0:
-            raise InputError(f"the input {entry.path} is a pipe, a device or a broken link, not a file")
-        else:
-            self.files.setdefault(identity, entry)
-            self.files_seen += 1
+    def add_input(self, storage: Storage, path: str, is_alone: bool) -> None:
+        named = storage.status(path)
+        # The shell expands `logs/*` to `logs/_SUCCESS` too, so a hidden name is read only if given alone.
+        if named and is_skipped(named) and not is_alone:
+            self.skipped.add(named.path)
+            return
+        matches = (
+            [named] if named else [match for one in _alternatives(path) for match in _glob(storage, one)]
+        )
+        if not matches:
+            raise InputError(
+                f"the input {path} {'matches no file' if _MAGIC.search(path) else 'does not exist'}"
+            )
+        files = list(self._walk(storage, matches if named else self._visible(matches), ()))
+        if not files:
+            raise self.nothing_in(f"the input {path}")
+        for file in files:
+            self.files.setdefault(file.target or file.path, file)
 
-    def why_not(self) -> str:
-        return f" ({len(self.skipped)} hidden or unfinished were skipped)" if self.skipped else ""
+    def nothing_in(self, place: str) -> InputError:
+        why = f" ({len(self.skipped)} hidden or unfinished were skipped)" * bool(self.skipped)
+        return InputError(f"{place} holds no file to read{why}")
+
+    def _walk(self, storage: Storage, entries: list[Entry], above: tuple[str, ...]) -> Iterator[Entry]:
+        for entry in entries:
+            if not entry.is_folder:
+                if entry.size < 0:
+                    raise InputError(
+                        f"the input {entry.path} is a pipe, a device or a broken link, not a file"
+                    )
+                yield entry
+            elif (folder := entry.target or entry.path) not in above:  # else a link leads back up
+                yield from self._walk(storage, self._visible(storage.entries(entry)), (*above, folder))
+
+    def _visible(self, entries: list[Entry]) -> list[Entry]:
+        self.skipped.update(entry.path for entry in entries if is_skipped(entry))
+        return sorted(entry for entry in entries if not is_skipped(entry))
 
 
 def _alternatives(pattern: str) -> list[str]:
@@ -90,10 +97,7 @@ def _glob(storage: Storage, pattern: str) -> Iterator[Entry]:
     if found or not _MAGIC.search(pattern):
         return
     parent, _, name = pattern.rpartition("/")
-    for folder in _glob(storage, parent if parent.count("/") > 2 * ("://" in parent) else parent + "/"):
-        if folder.is_folder and (
-            folder.path.rstrip("/") == parent or parent.endswith("/" + folder.name) or not is_skipped(folder)
-        ):
-            yield from (
-                e for e in sorted(storage.entries(folder)) if fnmatchcase(e.name, name.replace("[^", "[!"))
-            )
+    is_root = parent.count("/") <= 2 * ("://" in parent)
+    for folder in _glob(storage, parent + "/" * is_root):
+        if folder.is_folder and (f"/{parent}".endswith(f"/{folder.name}") or not is_skipped(folder)):
+            yield from (e for e in storage.entries(folder) if fnmatchcase(e.name, name.replace("[^", "[!")))

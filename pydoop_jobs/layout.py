@@ -47,6 +47,9 @@ class Layout(NamedTuple):
         numbered = re.fullmatch(r"col([0-9]{1,6})", name_key(name))
         return int(numbered[1]) if numbered else None
 
+    def time_field(self) -> int | None:
+        return self.field_number(dict(self.roles).get("time", ("time",))[0])
+
     def describe(self) -> str:
         between = " or ".join(repr(s.decode()) for s in (self.separator, self.other_separator) if s)
         return f"the {self.name} layout" + (f" (fields separated by {between})" if between else "")
@@ -62,7 +65,7 @@ def load_layout(name: str) -> Layout:
     if not path.exists():
         raise UsageError(f"no layout {name}: give a TOML file or one of {', '.join(BUILT_IN)}")
     try:
-        return _from_table(path.stem, read_toml(path, _KEYS))
+        return _from_table(name if name in BUILT_IN else path.name, read_toml(path, _KEYS))
     except ValueError as error:
         raise UsageError(f"{path}: {error}") from None
 

@@ -4,18 +4,28 @@ import re
 from pathlib import Path
 
 from pydoop_jobs.errors import InputError
-from pydoop_jobs.reading.spreadsheets import whole_table
+from pydoop_jobs.layout import load_layout
+from pydoop_jobs.reading.chunks import csv_rows, record_chunks
+from pydoop_jobs.reading.spreadsheets import by_likelihood
 
 
 def read_names(path: Path) -> dict[bytes, bytes]:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig").encode()
+        layout = by_likelihood(text, load_layout("csv"))[0][0]
+        rows = [
+            row
+            for _, chunk in record_chunks([text], 0, layout.separator)
+            for row in csv_rows(bytes(chunk), layout)
+        ]
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text: save it as CSV UTF-8") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     names: dict[str, str] = {}
-    for cells in whole_table(text.encode()):
+    for _, cells in rows:
         if any(cells[2:]):
             raise InputError(f"{path} must have two columns, an id and its name; found {', '.join(cells)}")
         if len(cells) < 2 or not all(cells[:2]):  # a title, or an id with no name

@@ -1,7 +1,7 @@
 """The options of a run. The command line and `pydoop_jobs.run` take the same ones."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, TypedDict
 
@@ -59,20 +59,18 @@ def with_config(config: Path | None, inputs: Sequence[str], options: Options) ->
         raise UsageError(f"{config}: settings must be a table, under a line [settings]")
     defaults = _flattened(table.get("settings", {}))
     queue = {"mapreduce.job.queuename": merged["queue"]} if "queue" in merged else {}
-    merged["settings"] = (
-        defaults | queue | {key: str(value) for key, value in options.get("settings", {}).items()}
-    )
+    merged["settings"] = defaults | queue | _flattened(options.get("settings", {}))
     return list(inputs) or as_list(table.get("input", [])), merged
 
 
 def as_list(value: object) -> list[str]:
-    values = value if isinstance(value, list | tuple) else [value]
+    values = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     return [os.fspath(item) if isinstance(item, os.PathLike) else str(item) for item in values]
 
 
 def _flattened(table: Mapping[str, object], prefix: str = "") -> dict[str, str]:
     """TOML reads an unquoted `a.b = 1` as a table within a table."""
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in table.items():
         if isinstance(value, dict):
             flat |= _flattened(value, f"{prefix}{key}.")

@@ -2,7 +2,9 @@
 
 import os
 import re
+import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from functools import cache
 from pathlib import Path
 
@@ -10,7 +12,7 @@ from fastparse.times import DateOrder, read_time
 from pydoop_jobs.catalog import JOBS, VARIANTS
 from pydoop_jobs.dimensions import DERIVED, parts_of
 from pydoop_jobs.errors import UsageError
-from pydoop_jobs.job import Job, parse_filter, rows
+from pydoop_jobs.job import Job, Measure, parse_filter, rows
 from pydoop_jobs.layout import Layout, load_layout, name_key
 from pydoop_jobs.options import Options, PathName, as_list
 from pydoop_jobs.output.encoders import FORMATS
@@ -18,7 +20,17 @@ from pydoop_jobs.plan import Plan, Script
 from pydoop_jobs.queries import SECRET_BYTES, Scan
 
 _DAY = 86400
-_ONLY_FOR_DECLARED_JOBS = ("by", "where", "from_day", "to_day", "top", "measure", "names", "date_format")
+_ONLY_FOR_DECLARED_JOBS = (
+    "by",
+    "where",
+    "from_day",
+    "to_day",
+    "top",
+    "measure",
+    "names",
+    "date_format",
+    "format",
+)
 
 
 def plan_job(job: Job | PathName, options: Options) -> Plan:
@@ -26,19 +38,7 @@ def plan_job(job: Job | PathName, options: Options) -> Plan:
     if not isinstance(job, Job):
         job, script = _find_job(os.fspath(job))
     if script:
-        if used := [key for key in _ONLY_FOR_DECLARED_JOBS if key in options] + ["format"] * (
-            options.get("format", "tsv") != "tsv"
-        ):
-            raise UsageError(
-                f"--{used[0].removesuffix('_day').replace('_', '-')} does not apply to a file of Pydoop classes"
-            )
-        return Plan(
-            (job,),
-            _layouts(job, options),
-            os.urandom(SECRET_BYTES),
-            ip_table=_ip_table(options),
-            script=script,
-        )
+        return _plan_script(job, script, options)
     if "measure" in options:
         variants = VARIANTS.get(job.name, {})
         if options["measure"] not in variants:
@@ -46,15 +46,24 @@ def plan_job(job: Job | PathName, options: Options) -> Plan:
                 f"--measure for {job.name} can be: {', '.join(variants) or 'nothing, as it has only one'}"
             )
         job = variants[options["measure"]]
-    if "by" in options:
-        by = [name.strip() for names in as_list(options["by"]) for name in names.split(",")]
-        job = job._replace(by=[] if by == ["none"] else by)
-    job = job._replace(top=options.get("top", job.top))
+    if not isinstance(job.measure, Measure):
+        raise UsageError(f"the measure of {job.name} must be count(), total(...), distinct(...) or rows()")
+    by = [name.strip() for names in as_list(options.get("by", job.by)) for name in names.split(",")]
+    job = job._replace(by=[] if by == ["none"] else by, top=options.get("top", job.top))
     if job.top < 0 or (job.top == 0 and "top" in options):
         raise UsageError("--top needs a number of groups, 1 or more")
     if job.measure.kind == "rows" and (job.top or not job.by):
         raise UsageError(f"{job.name} lists rows and counts nothing, so --top and --by none do not apply")
     return plan_tables([job], options)
+
+
+def _plan_script(job: Job, script: Script, options: Options) -> Plan:
+    for key in _ONLY_FOR_DECLARED_JOBS:
+        if key in options and (key, options.get(key)) != ("format", "tsv"):
+            flag = key.removesuffix("_day").replace("_", "-")
+            raise UsageError(f"--{flag} does not apply to a file of Pydoop classes")
+    secret = os.urandom(SECRET_BYTES)
+    return Plan((job,), _layouts(job, options), secret, ip_table=_ip_table(options), script=script)
 
 
 def plan_tables(jobs: Sequence[Job], options: Options) -> Plan:
@@ -122,7 +131,8 @@ def _find_job(name: str) -> tuple[Job, Script | None]:
     except OSError as error:
         raise UsageError(f"cannot read the job {name}: {error.strerror}") from None
     try:
-        module = load_script(script)
+        with redirect_stdout(sys.stderr):  # a stray print() must not end up in the result
+            module = load_script(script)
     except (Exception, SystemExit) as error:
         raise UsageError(f"cannot load {name}:\n{user_traceback(error)}") from None
     classes = pydoop_classes(module)
@@ -132,20 +142,22 @@ def _find_job(name: str) -> tuple[Job, Script | None]:
     if len(declared) + ("Mapper" in classes) != 1:
         raise UsageError(f"{name} must define one Job, or else a Pydoop Mapper")
     if declared:
-        return declared[0], None
+        beside = Path(name).parent / declared[0].layout
+        return declared[0]._replace(layout=str(beside)) if beside.is_file() else declared[0], None
     if "Combiner" in classes and "Reducer" not in classes:
         raise UsageError(f"{name} has a Combiner but no Reducer")
     return Job(name) if "Reducer" in classes else Job(name, measure=rows()), script
 
 
 def _layouts(job: Job, options: Options) -> tuple[Layout, ...]:
-    names = [os.fspath(options["layout"])] if "layout" in options else job.layout.split(" or ")
+    name = os.fspath(options.get("layout", job.layout))
+    names = ["track", "csv"] if name == "track or csv" else [name]
     order = _date_order(options["date_format"]) if "date_format" in options else DateOrder.UNKNOWN
     return tuple(load_layout(name)._replace(date_order=order) for name in names)
 
 
 def _date_order(text: str) -> DateOrder:
-    """From `%d-%m-%Y`, `DD/MM/YYYY` or `dmy`. Only the order matters: separators and times are recognised anyway."""
+    """From `%d-%m-%Y`, `DD/MM/YYYY` or `dmy`. Only the order matters: the rest is recognised anyway."""
     letters = "".join(dict.fromkeys(re.findall("[dmy]", text.lower().replace("%b", "m").replace("%e", "d"))))
     order = {"dmy": DateOrder.DAY_FIRST, "mdy": DateOrder.MONTH_FIRST, "ymd": DateOrder.YEAR_FIRST}.get(
         letters
@@ -157,9 +169,7 @@ def _date_order(text: str) -> DateOrder:
 
 def _resolved(job: Job, layout: Layout, where: list[str]) -> Job:
     """With roles replaced by the columns that they stand for, which name the result's columns."""
-    by = as_list(job.by)
-    if layout.columns:
-        by = [part for name in by for part in parts_of(layout, name)]
+    by = [part for name in job.by for part in (parts_of(layout, name) if layout.columns else [name])]
     job = job._replace(
         by=tuple(by), where=(*as_list(job.where), *where), requires=tuple(as_list(job.requires))
     )

@@ -35,6 +35,8 @@ class Scan:
     def _query(self, job: Job, table: Table) -> Query:
         dimensions, measure = self._dimensions, job.measure
         dimensions.start_query()
+        if self._layout.quoting == Quoting.ACCESS_LOG and has(self._layout, "time"):
+            dimensions.time()  # any text has spaces: only a time in its place shows an access log
         key = dimensions.join(
             [self._printed(job, name) for name in job.by] or [dimensions.make(Constant, UNGROUPED)]
         )
@@ -97,7 +99,8 @@ def header_mark(layout: Layout) -> tuple[int, bytes]:
     """The field by which a header line is known wherever it stands, and what it holds there."""
     if layout.quoting == Quoting.ACCESS_LOG or not any(layout.columns):
         return 0, b""
-    number = layout.field_number("url")
-    if number is None:
-        number = next(number for number, name in enumerate(layout.columns) if name)
+    named = [number for number, name in enumerate(layout.columns) if name]
+    # A URL or a time never equals its column's name, as a user or an event may.
+    number = next(n for n in (layout.field_number("url"), layout.time_field(), *named) if n in named)
+    assert number is not None
     return number, layout.columns[number].encode()

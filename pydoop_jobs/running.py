@@ -28,15 +28,19 @@ _SAMPLES = {"track": "sample.log", "csv": "sample.csv"}
 
 
 class Run:
-    def __init__(self, plan: Plan, options: Options, engine: Engine, listener: Listener) -> None:
-        self.plan, self.options, self.engine, self._listener = plan, options, engine, listener
+    engine: Engine
+
+    def __init__(self, plan: Plan, options: Options, listener: Listener) -> None:
+        self.plan, self.options, self._listener = plan, options, listener
         self.inputs = Inputs([], 0)
         self.outcome = Outcome(plan, 0)
         self.folders: dict[bytes, OutputFolder] = {}
         self._task_folders: dict[bytes, Location] = {}
+        self.page: Path | None = None
         self._started = time.monotonic()
 
     def prepare(self, inputs: Sequence[str], stack: ExitStack) -> None:
+        self.engine = stack.enter_context(open_engine(self.options, self._listener))
         self._listener.say(self.engine.describe())
         names = [with_day(name, self.options) for name in inputs] or [self._sample()]
         self.inputs = find_inputs([self.engine.locate(name) for name in names])
@@ -56,12 +60,14 @@ class Run:
         if PART not in self.folders and self.outcome.tasks_wrote_parts:
             self._task_folders[PART] = self.engine.scratch(PART.decode())
 
+    def reads(self, path: Path) -> bool:
+        return os.path.realpath(path) in (file.target for file in self.inputs.files)
+
     def execute(self) -> None:
         files, skipped = self.inputs
-        self._listener.say(
-            f"Reading {files[0].path}{f' and {len(files) - 1:,} more' * (len(files) > 1)}, {self.inputs.size:,} bytes"
-            + f"; skipped {skipped:,} hidden or unfinished" * bool(skipped)
-        )
+        more = f" and {len(files) - 1:,} more" * (len(files) > 1)
+        left_out = f"; skipped {skipped:,} hidden or unfinished" * bool(skipped)
+        self._listener.say(f"Reading {files[0].path}{more}, {self.inputs.size:,} bytes{left_out}")
         self.outcome = self.engine.execute(self.plan, files, self._task_folders)
         accounts = self.outcome.accounts
         self._listener.say(str(accounts.lines))
@@ -114,19 +120,19 @@ class Run:
         self._listener.say(f"Wrote {folder.path}")
 
     def summary(self, error: BaseException | None) -> dict[str, Any]:
-        accounts = self.outcome.accounts
+        accounts, engine = self.outcome.accounts, getattr(self, "engine", None)  # none if it could not start
         return {
             "status": "failed" if error else "succeeded",
             "error": (str(error) or type(error).__name__) if error else None,
-            "engine": self.engine.name,
-            "application_ids": self.engine.application_ids,
+            "engine": engine and engine.name,
+            "application_ids": engine.application_ids if engine else [],
             "inputs": [{"path": file.path, "bytes": file.size} for file in self.inputs.files],
             "skipped_files": self.inputs.skipped,
             "output": self.folders[PART].path if PART in self.folders and not error else None,
             "lines": accounts.lines._asdict(),
             "first_rejected": [sample._asdict() for sample in accounts.first_rejected()],
-            "hadoop_counters": self.engine.counters,
-            "settings": self.engine.settings,
+            "hadoop_counters": engine.counters if engine else {},
+            "settings": engine.settings if engine else {},
             "seconds": round(time.monotonic() - self._started, 3),
         }
 
@@ -139,32 +145,41 @@ class Run:
 
 
 @contextmanager
-def running(plan: Plan, inputs: Sequence[str], options: Options, listener: Listener) -> Iterator[Run]:
-    """Execute the plan, let the caller deliver the result, and clear up."""
-    summary = writable_file(with_day(options["summary"], options)) if "summary" in options else None
+def running(
+    plan: Plan, inputs: Sequence[str], options: Options, listener: Listener, page: str | None = None
+) -> Iterator[Run]:
+    """Execute the plan, let the caller deliver the result, and clear up. `page` is a file it will write."""
+    if "day" in options:  # once, so that midnight cannot part the input's day from the output's
+        options = options | {"day": printed_day(options["day"])}
+    summary = _writable_file(with_day(options["summary"], options)) if "summary" in options else None
+    failure: BaseException | None = None
+    run = Run(plan, options, listener)
+    run.page = _writable_file(with_day(page, options)) if page else None
     with ExitStack() as stack:
-        run = Run(plan, options, stack.enter_context(open_engine(options, listener)), listener)
-        failure: BaseException | None = None
         try:
             run.prepare(inputs, stack)
-            if summary and any(file.target == os.path.realpath(summary) for file in run.inputs.files):
-                summary = None
-                raise UsageError("--summary names one of the input files")
+            for path in filter(None, (summary, run.page)):
+                if run.reads(path):
+                    raise UsageError(f"will not write {path}: it is one of the input files")
             run.execute()
             yield run
         except BaseException as error:
-            failure = error
-            if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
-                raise JobError(
-                    f"{error.filename or 'cannot write the result'}: {error.strerror or error}"
-                ) from error
-            raise
+            failure = _explained(error)
+            raise failure from (error.__cause__ if failure is error else error)
         finally:
-            if summary:
+            if summary and not run.reads(summary):
                 summary.write_text(json.dumps(run.summary(failure), indent=2) + "\n")
 
 
-def writable_file(name: str) -> Path:
+def _explained(error: BaseException) -> BaseException:
+    if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
+        return JobError(f"{error.filename or 'cannot write the result'}: {error.strerror or error}")
+    if isinstance(error, OverflowError | MemoryError):
+        return JobError(str(error) or "out of memory")
+    return error
+
+
+def _writable_file(name: str) -> Path:
     """Checked before the job, so that a typo does not waste a scan."""
     path = Path(name)
     if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
@@ -178,4 +193,4 @@ def with_day(path: PathName, options: Options) -> str:
         raise UsageError("a path is empty; is a variable unset?")
     if "{day}" in path and "day" not in options:
         raise UsageError(f"{path} holds {{day}}, so give --day 2013-07-21 or --day yesterday")
-    return path.replace("{day}", printed_day(options["day"])) if "day" in options else path
+    return path.replace("{day}", options.get("day", ""))

@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple, Protocol
@@ -67,9 +68,8 @@ def local_path(path: str) -> str:
     """For a path with no scheme or with `file:`."""
     if path.startswith("file:"):
         path = path.removeprefix("file:").removeprefix("//localhost").removeprefix("//")
-    return (
-        os.path.realpath(path) if ".." in path.split("/") else os.path.abspath(path)
-    )  # `link/..` is not `.`
+    # `link/..` is not `.`
+    return os.path.realpath(path) if ".." in path.split("/") else os.path.abspath(path)
 
 
 class LocalStorage:
@@ -108,7 +108,7 @@ class LocalStorage:
         os.makedirs(path, exist_ok=True)
 
     def make_temporary_folder(self, path: str) -> None:
-        """It is locked while in use. Unlocked ones of the same stem were left by a killed run, and are removed."""
+        """It is locked while in use. Unlocked ones of the same stem, left by a killed run, are removed."""
         import fcntl
 
         parent, name = os.path.split(path)
@@ -127,7 +127,8 @@ class LocalStorage:
 
         descriptor = os.open(path, os.O_RDONLY)
         try:
-            if os.listdir(descriptor):  # an empty one may be about to be locked
+            # A new and empty one may be about to be locked.
+            if os.listdir(descriptor) or os.fstat(descriptor).st_mtime < time.time() - 60:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 self.remove(path)
         finally:
@@ -148,9 +149,8 @@ class LocalStorage:
         import ctypes
 
         current_folder, exchange = -100, 2
-        number = {"x86_64": 316, "aarch64": 276}[
-            os.uname().machine
-        ]  # renameat2, which glibc names only from 2.28
+        # renameat2, which glibc names only from 2.28
+        number = {"x86_64": 316, "aarch64": 276}[os.uname().machine]
         names = current_folder, os.fsencode(source), current_folder, os.fsencode(target)
         if ctypes.CDLL(None, use_errno=True).syscall(number, *names, exchange) == 0:
             return

@@ -5,13 +5,15 @@ import os
 import pickle
 import struct
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any
 from zlib import crc32
 
 from pydoop.mapreduce import api
 
+from fastparse.borders import RecordFinder
+from fastparse.quoting import Quoting
 from fastparse.records import ranked_records, sort_block
 from pydoop_jobs import helpers
 from pydoop_jobs.mapreduce.keys import PART, Bucket
@@ -88,8 +90,10 @@ class ScriptMapper(AccountingMapper):
         helpers.use(position.layout, self.plan.ip_table)
         counted = blank = 0
         user.file, user.key = position.file, position.offset
+        text, is_csv = bytes(context.value), position.layout.quoting == Quoting.CSV
+        lines = RecordFinder(position.layout.separator).records(text) if is_csv else text.splitlines(True)
         with blamed_on(self.plan, user):
-            for line in bytes(context.value).splitlines(keepends=True):
+            for line in lines:
                 if line.isspace() or user.key < position.body_start:
                     blank += 1
                 else:
@@ -159,9 +163,10 @@ class ScriptReducer(BucketReducer):
         user = UserContext(self.context, part.write)
         with blamed_on(self.plan):
             reducer = _classes(self.plan)["Reducer"](user)
-            for _, records in groupby(self._sorted_records(), itemgetter(0)):
-                user.key, values = pickle.loads(next(records)[1])
-                user.values = _all_values(values, records)
+            for _, group in groupby(self._sorted_records(), itemgetter(0)):
+                records = (pickle.loads(pickled) for _, pickled in group)
+                user.key, first = next(records)
+                user.values = chain(first, chain.from_iterable(values for _, values in records))
                 reducer.reduce(user)
                 self.context.progress()
             reducer.close()
@@ -172,9 +177,3 @@ class ScriptReducer(BucketReducer):
             self.context.progress()
             for _, record, _ in ranked_records(block, 0):
                 yield record.split(_KEY_END, 1)
-
-
-def _all_values(first: list[Any], rest: Iterator[list[bytes]]) -> Iterator[Any]:
-    yield from first
-    for _, pickled in rest:
-        yield from pickle.loads(pickled)[1]

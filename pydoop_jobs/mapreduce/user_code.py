@@ -29,13 +29,10 @@ def load_script(script: Script) -> ModuleType:
 
 def pydoop_classes(module: ModuleType) -> dict[str, type]:
     """The file's Mapper, Combiner and Reducer. One that only serves as another's base class is left out."""
-    own = {c for c in vars(module).values() if isinstance(c, type) and c.__module__ == _MODULE}
     kinds: dict[str, list[type]] = {}
-    for candidate in own:
-        for kind in ("Combiner", "Reducer", "Mapper", "Partitioner", "RecordReader", "RecordWriter"):
-            if issubclass(candidate, getattr(api, kind)):
-                kinds.setdefault(kind, []).append(candidate)
-                break
+    for candidate in {c for c in vars(module).values() if isinstance(c, type) and c.__module__ == _MODULE}:
+        if kind := _kind(candidate):
+            kinds.setdefault(kind, []).append(candidate)
     classes = {}
     for kind, found in kinds.items():
         leaves = [c for c in found if not any(other is not c and issubclass(other, c) for other in found)]
@@ -48,8 +45,18 @@ def pydoop_classes(module: ModuleType) -> dict[str, type]:
     return classes
 
 
+def _kind(candidate: type) -> str | None:
+    """Pydoop lets a combiner derive from a reducer and the reverse, so between those two the name decides."""
+    if issubclass(candidate, api.Reducer):
+        for kind in ("Combiner", "Reducer"):
+            if candidate.__name__.endswith(kind):
+                return kind
+    kinds = ("Combiner", "Reducer", "Mapper", "Partitioner", "RecordReader", "RecordWriter")
+    return next((kind for kind in kinds if issubclass(candidate, getattr(api, kind))), None)
+
+
 class UserContext:
-    """What Pydoop's context offers, with plain attributes where it has properties, as they are read per line."""
+    """What Pydoop's context offers, with plain attributes for its properties: they are read per line."""
 
     def __init__(self, task: api.Context, emit: Callable[[Any, Any], None]) -> None:
         self.emit = emit

@@ -1,4 +1,4 @@
-"""An output folder appears whole or not at all: it is filled under a hidden name beside its place, then renamed."""
+"""An output folder appears whole or not at all: it is filled under a hidden name, then renamed."""
 
 import os
 import re

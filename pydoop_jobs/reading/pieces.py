@@ -10,7 +10,7 @@ from pydoop_jobs.layout import Layout
 from pydoop_jobs.plan import Plan
 from pydoop_jobs.reading import compression
 from pydoop_jobs.reading.block_stream import BlockStream
-from pydoop_jobs.reading.chunks import BOM, Block, line_chunks, lines_starting_in, record_chunks
+from pydoop_jobs.reading.chunks import BOM, Block, Chunks, line_chunks, lines_starting_in, record_chunks
 from pydoop_jobs.reading.sniffing import HEAD, sniff
 
 BLOCK = 1 << 20
@@ -39,7 +39,7 @@ class Source(Protocol):
 
 
 def block_ranges(start: int, stop: int) -> Iterator[tuple[int, int]]:
-    """(offset, length) without end. They start small again at `stop`, as a reader then needs only one more line."""
+    """(offset, length) without end. They start small again at `stop`, where one more line is needed."""
     while True:
         length = min(BLOCK, stop - start if start < stop else max(HEAD // 4, start - stop))
         yield start, length
@@ -54,38 +54,32 @@ def read_piece(piece: Piece, source: Source, plan: Plan) -> Generator[tuple[Posi
 
 
 def _read(piece: Piece, source: Source, plan: Plan) -> Iterator[tuple[Position, Block]]:
-    """A compressed or CSV file cannot be entered midway: its first piece reads it all, and the others nothing."""
-    raw_head, raw = _peek(_stored(piece, source, 0, HEAD if piece.start else piece.end))
-    is_compressed = compression.detect(piece.name, raw_head) is not None
-    if is_compressed and piece.start:
+    """A compressed or CSV file cannot be entered midway: its first piece reads it all, the others nothing."""
+    head, blocks = _peek(_stored(piece, source, 0, HEAD if piece.start else piece.end))
+    codec = compression.detect(piece.name, head)
+    if codec and piece.start:
         return
-    head, offset, blocks = _text(piece.name, raw_head, raw)
+    head, text_start, blocks = _text(codec, head, blocks)
     if kind := compression.foreign_format(head):
         raise InputError(f"expected lines of text, found {kind}")
 
-    def records(separator: bytes) -> Iterator[Block]:
-        _, start, again = _text(piece.name, *_peek(_stored(piece, source, 0, piece.size)))
-        return (chunk for _, chunk in record_chunks(again, start, separator))
+    unread = [blocks]
 
-    if piece.start and all(layout.quoting == Quoting.CSV for layout in plan.layouts):
-        return
-    layout, body_start, settle = sniff(head[offset:], plan)
+    def records(separator: bytes) -> Chunks:
+        text = unread.pop() if unread else _text(codec, *_peek(_stored(piece, source, 0, piece.size)))[2]
+        return record_chunks(text, text_start, separator)
+
+    layout, titles = sniff(head, plan, records)
     if layout.quoting == Quoting.CSV:
-        if piece.start:
-            return
-        if settle:
-            layout = settle(records(layout.separator))
-            _, offset, blocks = _text(piece.name, *_peek(_stored(piece, source, 0, piece.size)))
-        chunks = record_chunks(blocks, offset, layout.separator)
+        chunks = iter(()) if piece.start else records(layout.separator)
     else:
-        if piece.start > offset:
-            offset = piece.start - 1
+        offset = max(text_start, piece.start - 1)
+        if piece.start > text_start:
             blocks = _stored(piece, source, offset, piece.end)
-        end = None if is_compressed or piece.end >= piece.size else piece.end  # the file may have grown
+        end = None if codec or piece.end >= piece.size else piece.end  # the file may have grown
         chunks = lines_starting_in(line_chunks(blocks, offset), piece.start, end)
-    body_start += len(BOM) * head.startswith(BOM)
     for offset, chunk in chunks:
-        yield Position(piece.name, layout, body_start, offset), chunk
+        yield Position(piece.name, layout, text_start + titles, offset), chunk
 
 
 def _stored(piece: Piece, source: Source, start: int, stop: int) -> Iterator[Block]:
@@ -96,13 +90,14 @@ def _stored(piece: Piece, source: Source, start: int, stop: int) -> Iterator[Blo
         raise InputError(f"it shrank from {piece.size:,} bytes while the job ran")
 
 
-def _text(name: str, head: bytes, blocks: Iterator[Block]) -> tuple[bytes, int, Iterator[Block]]:
-    """The text's head, the length of its BOM, and the text after the BOM."""
-    if codec := compression.detect(name, head):
+def _text(
+    codec: compression.Codec | None, head: bytes, blocks: Iterator[Block]
+) -> tuple[bytes, int, Iterator[Block]]:
+    """The text's head, its offset and its blocks, all from after any BOM."""
+    if codec:
         head, blocks = _peek(compression.decompress(codec, BlockStream.open(blocks)))
-    if not head.startswith(BOM):
-        return head, 0, blocks
-    return head, len(BOM), chain([next(blocks)[len(BOM) :]], blocks)
+    start = len(BOM) if head.startswith(BOM) else 0
+    return head[start:], start, chain([memoryview(next(blocks))[start:]], blocks)
 
 
 def _peek(blocks: Iterator[Block]) -> tuple[bytes, Iterator[Block]]:

@@ -8,7 +8,6 @@ from pydoop_jobs.accounting import LineCounts
 from pydoop_jobs.api import typed_rows
 from pydoop_jobs.arguments import Parser
 from pydoop_jobs.console import Console
-from pydoop_jobs.dimensions import has
 from pydoop_jobs.errors import UsageError
 from pydoop_jobs.layout import load_layout
 from pydoop_jobs.mapreduce.keys import PART
@@ -18,7 +17,7 @@ from pydoop_jobs.planning import plan_tables, printed_day
 from pydoop_jobs.report.labels import LANGUAGES
 from pydoop_jobs.report.page import render_page
 from pydoop_jobs.report.tables import TABLES
-from pydoop_jobs.running import Run, running, with_day, writable_file
+from pydoop_jobs.running import Run, running
 
 Rows = list[dict[str, Any]]
 _INPUTS_LISTED = 20
@@ -32,20 +31,14 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--lang", choices=LANGUAGES, help="the language of the page; default en")
     parser.add_scan_options()
     inputs, given = parser.inputs_and_options(argv)
-    html, language = (
-        cast(dict[str, str], given).pop("html", None),
-        cast(dict[str, str], given).pop("lang", "en"),
-    )
+    own = cast(dict[str, str], given)
+    html, language = own.pop("html", None), own.pop("lang", "en")
     inputs, options = with_config(find_config(), inputs, given)
     if "output" not in options:
         raise UsageError("report needs -o DIR")
-    page_copy = writable_file(with_day(html, options)) if html else None
     layout = load_layout(os.fspath(options.get("layout", "track")))
-    jobs = {name: table.job() for name, table in TABLES.items()}
-    jobs = {
-        name: job for name, job in jobs.items() if all(has(layout, d) for d in (*job.by, job.measure.of) if d)
-    }
-    with running(plan_tables(list(jobs.values()), options), inputs, options, Console()) as run:
+    jobs = {name: table.job() for name, table in TABLES.items() if table.suits(layout)}
+    with running(plan_tables(list(jobs.values()), options), inputs, options, Console(), html) as run:
         report = _report(run, {name: _write_table(run, number, name) for number, name in enumerate(jobs)})
         page = render_page(report, language).encode()
         folder = run.folders[PART].staging
@@ -54,8 +47,8 @@ def main(argv: list[str]) -> int:
         )
         folder.storage.write((folder / "report.html").path, [page])
         run.publish(PART)
-        if page_copy:
-            page_copy.write_bytes(page)
+        if run.page:
+            run.page.write_bytes(page)
     return 0
 
 

@@ -104,6 +104,8 @@ _LABELS = {
         "Log lines read: {read}. Counted: {counted}. Rejected: {rejected}.",
         "读取日志 {read} 行，计入 {counted}，拒绝 {rejected}。",
     ),
+    "visits_total": ("Visits", "访问次数"),
+    "visit_summary": ("Bounces and visit length", "跳出与访问时长"),
     "views_by_day": ("Views by day", "每日浏览量"),
     "visitors_by_day": ("Visitors by day", "每日访客数"),
     "views_by_hour": ("Views by hour", "每小时浏览量"),
@@ -118,7 +120,12 @@ _LABELS = {
 }
 
 # The scan gives its reasons in English; one that is not listed here is shown as given.
-_CHINESE_REASONS = {"too few fields": "字段不足", "impossible time": "时间无效"}
+_CHINESE_REASONS = {
+    "too few fields": "字段不足",
+    "too many fields": "字段过多",
+    "impossible time": "时间无效",
+    "not a whole number": "不是整数",
+}
 
 
 def labels_for(lang: str) -> dict[str, str]:

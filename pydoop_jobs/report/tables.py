@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from pydoop_jobs.catalog import JOBS
+from pydoop_jobs.dimensions import has
 from pydoop_jobs.job import Job
+from pydoop_jobs.layout import Layout
 
 RANKED = 100
 
@@ -15,6 +17,10 @@ class Table(NamedTuple):
 
     def job(self) -> Job:
         return JOBS[self.job_name]._replace(by=[] if self.by == "none" else [self.by], top=self.top)
+
+    def suits(self, layout: Layout) -> bool:
+        job = self.job()
+        return all(has(layout, name) for name in {*job.by, *job.requires, job.measure.of} - {"", "url"})
 
     def command(self) -> list[str]:
         """The arguments of the single job that gives the same lines."""
