@@ -1,0 +1,81 @@
+package pydoop_jobs;
+
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.Closeable;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.util.Progressable;
+import org.apache.hadoop.util.Shell;
+
+/** Reads the ranges that a map task's Python asks for into memory that the two share. See ring.py. */
+final class Ring extends Thread implements Closeable {
+  private static final String MEMORY = "pydoop-jobs.ring";
+  private static final String REQUESTS = "pydoop-jobs.requests";
+  private static final String REPLIES = "pydoop-jobs.replies";
+
+  final RangeReader reader;
+  private final Progressable progress;
+  private final RandomAccessFile requests;
+  private final RandomAccessFile replies;
+
+  Ring(Configuration conf, Progressable progress) throws IOException {
+    this.reader = new RangeReader(conf);
+    this.progress = progress;
+    Shell.execCommand("mkfifo", "-m", "600", REQUESTS, REPLIES);
+    // Opened both ways, a pipe does not wait for its other end.
+    requests = new RandomAccessFile(REQUESTS, "rw");
+    replies = new RandomAccessFile(REPLIES, "rw");
+    setDaemon(true);
+  }
+
+  @Override
+  public void run() {
+    // Closing the replies, however this ends, keeps Python from waiting for ever.
+    try (DataOutputStream out = new DataOutputStream(new BufferedOutputStream(new FileOutputStream(replies.getFD())));
+        DataInputStream in = new DataInputStream(new BufferedInputStream(new FileInputStream(requests.getFD())));
+        RangeReader closed = reader) {
+      ByteBuffer memory = null;
+      for (byte[][] request = Wire.receive(in); request.length > 0; request = Wire.receive(in)) {
+        memory = memory == null ? mapMemory() : memory;
+        int start = (int) Wire.number(request[2]);
+        ((Buffer) memory).limit(start + (int) Wire.number(request[3])).position(start);
+        try {
+          reader.read(Wire.text(request[0]), Wire.number(request[1]), memory);
+          Wire.send(out, "done", memory.position() - start);
+        } catch (IOException | RuntimeException e) {
+          Wire.sendError(out, e);
+        }
+        out.flush();
+        progress.progress();
+      }
+    } catch (IOException e) {
+      e.printStackTrace();
+    }
+  }
+
+  private static ByteBuffer mapMemory() throws IOException {
+    try (RandomAccessFile file = new RandomAccessFile(MEMORY, "rw")) {
+      return file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, file.length());
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (isAlive()) {
+      requests.write(new byte[4]); // an empty request ends the thread
+    }
+    for (String name : new String[] {MEMORY, REQUESTS, REPLIES}) {
+      new File(name).delete();
+    }
+  }
+}

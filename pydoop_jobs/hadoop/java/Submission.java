@@ -1,0 +1,101 @@
+package pydoop_jobs;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapreduce.Counter;
+import org.apache.hadoop.mapreduce.CounterGroup;
+import org.apache.hadoop.mapreduce.Job;
+import org.apache.hadoop.mapreduce.TaskCompletionEvent;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.api.records.ApplicationReport;
+import org.apache.hadoop.yarn.api.records.YarnApplicationState;
+import org.apache.hadoop.yarn.client.api.YarnClient;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+
+/**
+ * A submitted job. Its state comes from the resource manager. The application master is asked only for
+ * details, and never waited for: once it is gone, Hadoop would spend minutes looking for a history server.
+ */
+final class Submission {
+  final ApplicationId id;
+  final Job job;
+  private final YarnClient yarn;
+  private final ExecutorService master = Executors.newSingleThreadExecutor();
+  private Future<?> contact;
+  private boolean ended;
+
+  Submission(JobConf conf, YarnClient yarn) throws Exception {
+    this.yarn = yarn;
+    job = Job.getInstance(conf);
+    job.submit();
+    id = ApplicationId.newInstance(Long.parseLong(job.getJobID().getJtIdentifier()), job.getJobID().getId());
+  }
+
+  ApplicationReport report() throws IOException, YarnException {
+    ApplicationReport report = yarn.getApplicationReport(id);
+    YarnApplicationState state = report.getYarnApplicationState();
+    if (state == YarnApplicationState.RUNNING && (contact == null || contact.isDone())) {
+      contact = master.submit(job::getStatus); // the connection made now still serves just after the end
+    }
+    ended = state.compareTo(YarnApplicationState.FINISHED) >= 0;
+    return report;
+  }
+
+  /** Returns whether it was still running. */
+  boolean kill() throws IOException, YarnException {
+    if (!ended) {
+      yarn.killApplication(id);
+    }
+    return !ended;
+  }
+
+  /** Group, name and value of each. */
+  List<Object> counters() {
+    return askMaster(
+        () -> {
+          List<Object> fields = new ArrayList<>();
+          for (CounterGroup group : job.getCounters()) {
+            for (Counter counter : group) {
+              fields.add(group.getName());
+              fields.add(counter.getName());
+              fields.add(counter.getValue());
+            }
+          }
+          return fields;
+        });
+  }
+
+  /** Why the last attempt to fail did so. */
+  List<Object> diagnostics() {
+    return askMaster(
+        () -> {
+          TaskCompletionEvent last = null;
+          TaskCompletionEvent[] events;
+          for (int from = 0; (events = job.getTaskCompletionEvents(from, 10000)).length > 0; from += events.length) {
+            for (TaskCompletionEvent event : events) {
+              last = event.getStatus().name().endsWith("FAILED") ? event : last;
+            }
+          }
+          List<Object> lines = new ArrayList<>();
+          for (String line : last == null ? new String[0] : job.getTaskDiagnostics(last.getTaskAttemptId())) {
+            lines.add(line);
+          }
+          return lines;
+        });
+  }
+
+  private List<Object> askMaster(Callable<List<Object>> question) {
+    try {
+      return contact == null ? new ArrayList<>() : master.submit(question).get(5, TimeUnit.SECONDS);
+    } catch (Exception gone) {
+      return new ArrayList<>();
+    }
+  }
+}

@@ -1,0 +1,27 @@
+# Starts a task's Python. Bash, not sh: Pipes passes its port in a variable whose name has dots.
+# The lines above, added at submission, set $python and $ours.
+trap : TERM # Pipes sends it on any failure, and the cause must still be recorded
+
+if [[ -z $python ]]; then
+    LD_LIBRARY_PATH=$PWD/$ours/libs${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} \
+        "$ours/bin/python3" -I -S -B -X utf8 "$ours/start.py"
+else
+    "$python" -I -B -X utf8 "$ours/start.py"
+fi 2>pydoop-jobs.stderr
+status=$?
+
+if ((status > 128)); then
+    echo "Python was killed by signal $(kill -l "$status") on $HOSTNAME"
+elif ((status != 0 && status != 3)); then # 3 means that task.py has said why
+    echo "Python could not start on $HOSTNAME (status $status). The workers need this machine's processor"
+    echo "architecture and a C library as new as its; otherwise use --task-archive or --task-python."
+fi >>pydoop-jobs.stderr
+cat pydoop-jobs.stderr >&2
+: >pydoop-jobs.ended
+
+if ((status != 0)); then
+    # The JVM waits for a connection with no time limit. One that closes at once makes it fail now.
+    port=$(printenv mapreduce.pipes.command.port || printenv mapreduce_pipes_command_port)
+    (: <>"/dev/tcp/127.0.0.1/$port") 2>/dev/null
+fi
+exit $status

@@ -1,0 +1,124 @@
+"""Chooses maps, reducers, memory and the settings that cut a job's fixed cost. A user's -D overrides any."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from pydoop_jobs.dimensions import PLACES
+from pydoop_jobs.errors import UsageError
+from pydoop_jobs.hadoop.client import LIGHT_JVM
+from pydoop_jobs.mapreduce.keys import MAX_BUCKETS
+from pydoop_jobs.plan import MIB, Plan
+from pydoop_jobs.splits import SPLIT_SIZE, number_setting
+
+GIB = 1024 * MIB
+MAPS, REDUCERS, UBER = "mapreduce.job.maps", "mapreduce.job.reduces", "mapreduce.job.ubertask.enable"
+_MASTER_OPTIONS = "yarn.app.mapreduce.am.command-opts"
+# Settings of the cluster that ours build on.
+INHERITED = ("mapreduce.map.java.opts", "mapreduce.reduce.java.opts", "mapred.child.java.opts", _MASTER_OPTIONS)
+_OLD_NAMES = {"mapred.map.tasks": MAPS, "mapred.reduce.tasks": REDUCERS, "mapred.max.split.size": SPLIT_SIZE}
+
+_CONTAINER_MB = 1024
+_HEAP_SHARE, _PYTHON_SHARE = 0.34, 0.36  # the rest is the JVM's own, and the interpreter's
+_SMALLEST_SPLIT = 256 * MIB  # a task costs 3 seconds of processor before its first byte
+_LARGEST_SPLIT = 8 * GIB  # a minute or two from a disk, and as much to redo after a failure
+_WORK_FOR_A_REDUCER = 16 * GIB  # which is about 10 million visitors
+_WORK_FOR_A_BUCKET = 24 * MIB
+_UBER_WORK = GIB  # less than this is done before further containers could start
+_FEW_VALUES = {*PLACES, "month", "day", "hour"}
+
+
+class Node(NamedTuple):
+    memory_mb: int
+    cores: int
+
+
+class Shape(NamedTuple):
+    maps: int
+    reducers: int
+    buckets: int
+    python_memory: int
+    settings: dict[str, str]
+
+    @property
+    def is_uber(self) -> bool:
+        return self.settings[UBER] == "true" and self.reducers <= 1
+
+
+def checked(settings: Mapping[str, str]) -> dict[str, str]:
+    for key, value in settings.items():
+        if re.search("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]", key + value):
+            raise UsageError(f"-D {key!r}: Hadoop's configuration cannot hold control characters")
+    return {_OLD_NAMES.get(key, key): value for key, value in settings.items()}
+
+
+def slots(nodes: list[Node], container_mb: int = _CONTAINER_MB) -> int:
+    """How many tasks can run at once beside the application master."""
+    by_memory = sum(node.memory_mb // container_mb for node in nodes) - 2048 // container_mb
+    return max(1, min(by_memory, sum(min(node.cores, node.memory_mb // container_mb) for node in nodes)))
+
+
+def shape(plan: Plan, work: int, nodes: list[Node], given: Mapping[str, str], inherited: Mapping[str, str]) -> Shape:
+    containers = {
+        kind: number_setting(given, f"mapreduce.{kind}.memory.mb", 512) or _CONTAINER_MB for kind in ("map", "reduce")
+    }
+    capacity = slots(nodes, containers["map"])
+    maps, reducers = _maps(work, capacity, given), _reducers(plan, work, capacity, given)
+    is_free = not {MAPS, SPLIT_SIZE} & set(given)
+    uber = given.get(UBER, str(work <= _UBER_WORK and reducers <= 1 and is_free)).lower() == "true" and reducers <= 1
+    maps = 1 if uber and is_free else maps
+    buckets = reducers * max(1, min(256, work // _WORK_FOR_A_BUCKET) // max(1, reducers))
+    smallest = min(containers.values())
+    settings = {
+        UBER: str(uber).lower(),
+        "mapreduce.job.reduce.slowstart.completedmaps": "1.0",  # a waiting reducer would only take a map's place
+        "mapreduce.task.io.sort.mb": str(16 if work // maps < _SMALLEST_SPLIT else smallest // 10),
+        "yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms": "100" if maps < 100 else "500",
+        "yarn.client.application-client-protocol.poll-interval-ms": "20",
+        "mapreduce.job.split.metainfo.maxsize": "-1",
+        "mapreduce.client.submit.file.replication": str(min(10, max(1, len(nodes)), 2 + maps // 100)),
+    }
+    for kind, size in containers.items():
+        options = inherited.get(f"mapreduce.{kind}.java.opts") or inherited.get("mapred.child.java.opts", "")
+        settings[f"mapreduce.{kind}.memory.mb"] = str(size)
+        settings[f"mapreduce.{kind}.java.opts"] = _jvm_options(options, size)
+    if uber:
+        settings |= _uber_settings(maps, max(containers.values()), inherited.get(_MASTER_OPTIONS, ""))
+    elif maps < 1000:
+        settings[_MASTER_OPTIONS] = f"{inherited.get(_MASTER_OPTIONS, '')} {LIGHT_JVM}".strip()
+    settings |= {**given, UBER: settings[UBER], REDUCERS: str(reducers)}
+    return Shape(maps, reducers, 1 if plan.is_map_only else reducers if plan.script else buckets, int(smallest * _PYTHON_SHARE) * MIB, settings)
+
+
+def _maps(work: int, capacity: int, given: Mapping[str, str]) -> int:
+    if size := number_setting(given, SPLIT_SIZE):
+        return -(-work // size)
+    waves = -(-work // (capacity * _LARGEST_SPLIT))
+    return number_setting(given, MAPS) or max(1, min(waves * capacity, work // _SMALLEST_SPLIT))
+
+
+def _reducers(plan: Plan, work: int, capacity: int, given: Mapping[str, str]) -> int:
+    if plan.is_map_only:
+        return 0
+    few_groups = not plan.script and all(
+        job.measure.kind in ("count", "sum") and len(job.by) <= 1 and set(job.by) <= _FEW_VALUES for job in plan.jobs
+    )
+    chosen = 1 if few_groups else min(capacity, -(-work * min(4, len(plan.jobs)) // _WORK_FOR_A_REDUCER))
+    return min(MAX_BUCKETS, number_setting(given, REDUCERS) or chosen)
+
+
+def _jvm_options(inherited: str, container_mb: int) -> str:
+    """The heap leaves room for Python, which counts against the same container."""
+    others = re.sub(r"(?<!\S)-(Xm[xsn]|XX:(Max)?NewSize=)\S+", "", inherited).strip()
+    heap = int(container_mb * _HEAP_SHARE)
+    return f"{others} {LIGHT_JVM} -Xms{heap}m -Xmx{heap}m".strip()
+
+
+def _uber_settings(maps: int, container_mb: int, inherited: str) -> dict[str, str]:
+    return {
+        "mapreduce.job.ubertask.maxmaps": str(maps + 9),
+        "mapreduce.job.ubertask.maxbytes": str(2**62),
+        "yarn.app.mapreduce.am.resource.mb": str(container_mb),
+        _MASTER_OPTIONS: _jvm_options(inherited, container_mb),
+        "yarn.app.mapreduce.am.job.recovery.enable": "false",  # a restarted master has lost the maps' output
+    }
