@@ -47,11 +47,18 @@ class TaskFailure(JobError):
 
 class Application:
     def __init__(
-        self, client: Client, settings: Mapping[str, str], splits: list[Split], folders: Iterable[str], errors: Location
+        self,
+        client: Client,
+        settings: Mapping[str, str],
+        splits: list[Split],
+        folders: Iterable[str],
+        errors: Location,
     ) -> None:
         """Tasks get tokens for the file systems of their input and of `folders`."""
         self._client, self._errors = client, errors
-        self._names = {piece.path: piece.name for split in splits for piece in split.pieces if piece.path != piece.name}
+        self._names = {
+            piece.path: piece.name for split in splits for piece in split.pieces if piece.path != piece.name
+        }
         self._causes: dict[str, str] = {}
         for split in splits:
             client.call("split", json.dumps(split.pieces), split.work, *split.hosts)
@@ -85,8 +92,10 @@ class Application:
         """Unusable input ends the job at once, since no further attempt could do better."""
         for entry in self._errors.entries():
             if entry.name not in self._causes and not entry.name.endswith(".tmp"):
-                cause = self._causes[entry.name] = b"".join(self._client.read(entry.path)).decode(errors="replace")
-                if found := re.search(f"^{INPUT_ERROR}(\".*\")$", cause, re.MULTILINE):
+                cause = self._causes[entry.name] = b"".join(self._client.read(entry.path)).decode(
+                    errors="replace"
+                )
+                if found := re.search(f'^{INPUT_ERROR}(".*")$', cause, re.MULTILINE):
                     raise InputError(json.loads(found[1]))
 
     def _failure(self, diagnostics: str) -> JobError:
@@ -95,7 +104,9 @@ class Application:
         if task is None:
             return JobError(f"{self.id} failed: {_without_frames(diagnostics)}")
         own = [cause for attempt, cause in sorted(self._causes.items()) if task[1] in attempt]
-        cause = _SYMPTOMS.sub("", own[-1]) if own else "\n".join(self._client.call("diagnostics")) or diagnostics
+        cause = (
+            _SYMPTOMS.sub("", own[-1]) if own else "\n".join(self._client.call("diagnostics")) or diagnostics
+        )
         cause = re.sub(r"(?<=While reading ).*", lambda path: self._names.get(path[0], path[0]), cause)
         return TaskFailure(f"{self.id} failed in task{task[1]}:\n{_without_frames(cause)}")
 

@@ -9,7 +9,18 @@ from pydoop_jobs.cache import cached, fingerprint
 from pydoop_jobs.reading.compression import TASK_MODULES
 
 _PACKAGES = ("pydoop_jobs", "fastparse", *TASK_MODULES)
-_UNUSED = {"__pycache__", "tests", "include", "src", "bench", "sandbox", "report", "generate", "java", "local"}
+_UNUSED = {
+    "__pycache__",
+    "tests",
+    "include",
+    "src",
+    "bench",
+    "sandbox",
+    "report",
+    "generate",
+    "java",
+    "local",
+}
 _UNUSED_ENDINGS = (".pyi", ".pyx", ".pxd", ".pxi", ".h", ".log")
 _UNUSED_IN_ARROW = ("flight", "substrait", "acero", "dataset", "gandiva", "cuda")
 

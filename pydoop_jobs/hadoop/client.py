@@ -41,7 +41,9 @@ class Client:
         their_requests, requests = os.pipe()
         replies, their_replies = os.pipe()
         environment = os.environ | {
-            "HADOOP_CLASSPATH": os.pathsep.join(filter(None, [os.environ.get("HADOOP_CLASSPATH"), str(self.jar)])),
+            "HADOOP_CLASSPATH": os.pathsep.join(
+                filter(None, [os.environ.get("HADOOP_CLASSPATH"), str(self.jar)])
+            ),
             "HADOOP_CLIENT_OPTS": f"{LIGHT_JVM} -Xms128m -Xmx1g {os.environ.get('HADOOP_CLIENT_OPTS', '')}",
         }
         self._process = subprocess.Popen(
@@ -92,7 +94,9 @@ class Client:
             self._requests.flush()
             if not select.select([self._replies], [], [], patience)[0]:
                 self._has_answered &= patience == _PATIENCE
-                raise JobError(f"{self._who_answers(name, arguments)} gave no answer in {patience:.0f} seconds")
+                raise JobError(
+                    f"{self._who_answers(name, arguments)} gave no answer in {patience:.0f} seconds"
+                )
             while message := wire.receive(self._replies):
                 messages.append(message[1:])
                 if message[0] != b"item":
@@ -102,7 +106,9 @@ class Client:
                         raise type(error)(f"{self._who_answers(name, arguments)}: {error}")
                     return messages
         self._log.seek(0)
-        raise JobError(f"{self._hadoop.command} ended unexpectedly: {self._log.read()[-2000:].decode(errors='replace').strip()}")
+        raise JobError(
+            f"{self._hadoop.command} ended unexpectedly: {self._log.read()[-2000:].decode(errors='replace').strip()}"
+        )
 
     def _who_answers(self, name: str, arguments: tuple[object, ...]) -> str:
         if name in ("nodes", "submit", "poll"):

@@ -64,7 +64,9 @@ class HadoopEngine(ExitStack):
 
     @cached_property
     def nodes(self) -> list[tuning.Node]:
-        nodes = [tuning.Node(*map(int, node.split())) for node in self.client.call("nodes", patience=FIRST_CONTACT)]
+        nodes = [
+            tuning.Node(*map(int, node.split())) for node in self.client.call("nodes", patience=FIRST_CONTACT)
+        ]
         if not nodes:
             raise JobError("the YARN cluster has no running node, so a job would wait for ever")
         return nodes
@@ -82,7 +84,8 @@ class HadoopEngine(ExitStack):
             buckets=shape.buckets,
             memory=number_setting(self._given, TASK_MEMORY) or shape.python_memory,
             # Only where each group's whole count is in one reducer.
-            reducers_write_parts=writes_parts and (shape.reducers == 1 or not plan.mapper_table(0).holds_pairs),
+            reducers_write_parts=writes_parts
+            and (shape.reducers == 1 or not plan.mapper_table(0).holds_pairs),
         )
         outcome = Outcome(plan, 256 * MIB)
         outcome.tasks_wrote_parts |= plan.reducers_write_parts
@@ -92,7 +95,9 @@ class HadoopEngine(ExitStack):
         self.counters = self._run(plan, shape, shipped, splits, {**folders, **results})
         self._collect(results[NOTES].entries(), outcome)
         if outcome.accounts.tasks != len(splits):
-            raise JobError(f"only {outcome.accounts.tasks} of {len(splits)} map tasks accounted for their lines")
+            raise JobError(
+                f"only {outcome.accounts.tasks} of {len(splits)} map tasks accounted for their lines"
+            )
         partials = results[PARTIALS].entries()
         size = sum(file.size for file in partials)
         can_shrink = writes_parts or any(job.top for job in plan.jobs)
@@ -104,12 +109,21 @@ class HadoopEngine(ExitStack):
         return outcome
 
     def _regroup(
-        self, plan: Plan, shape: tuning.Shape, shipped: dict[str, str], partials: list[Entry], folders: Mapping[bytes, Location]
+        self,
+        plan: Plan,
+        shape: tuning.Shape,
+        shipped: dict[str, str],
+        partials: list[Entry],
+        folders: Mapping[bytes, Location],
     ) -> list[Entry]:
-        whole = [Portion(Piece(f.path, f.path, f.size, 0, f.size), f.size, f.extents[0].hosts) for f in partials]
+        whole = [
+            Portion(Piece(f.path, f.path, f.size, 0, f.size), f.size, f.extents[0].hosts) for f in partials
+        ]
         tasks = 1 + sum(file.size for file in partials) // _PARTIALS_FOR_A_TASK
         regrouped = self.scratch("regrouped")
-        self._run(plan, shape, shipped | {REGROUPS: "true"}, pack(whole, tasks), {**folders, PARTIALS: regrouped})
+        self._run(
+            plan, shape, shipped | {REGROUPS: "true"}, pack(whole, tasks), {**folders, PARTIALS: regrouped}
+        )
         return regrouped.entries()
 
     def _reach(self, path: str) -> None:
@@ -141,15 +155,27 @@ class HadoopEngine(ExitStack):
                     raise UsageError(f"{file.path}: cannot read it: {error.strerror}") from None
         size = number_setting(self._given, SPLIT_SIZE)
         found = portions(files, plan, size or max(1, work // maps // 8))
-        found = [p._replace(piece=p.piece._replace(path=staged.get(p.piece.path, p.piece.path))) for p in found]
+        found = [
+            p._replace(piece=p.piece._replace(path=staged.get(p.piece.path, p.piece.path))) for p in found
+        ]
         return pack(found, -(-sum(portion.work for portion in found) // size) if size else maps)
 
     def _run(
-        self, plan: Plan, shape: tuning.Shape, shipped: dict[str, str], splits: list[Split], folders: Mapping[bytes, Location]
+        self,
+        plan: Plan,
+        shape: tuning.Shape,
+        shipped: dict[str, str],
+        splits: list[Split],
+        folders: Mapping[bytes, Location],
     ) -> dict[str, dict[str, int]]:
         errors = self.scratch("errors")
         name = plan.jobs[0].name if len(plan.jobs) == 1 else "report"
-        settings = {"mapreduce.job.name": f"pydoop-jobs {name}", **shape.settings, **shipped, **plan.as_setting()}
+        settings = {
+            "mapreduce.job.name": f"pydoop-jobs {name}",
+            **shape.settings,
+            **shipped,
+            **plan.as_setting(),
+        }
         settings["pydoop.jobs.ending.part"] = FORMATS[plan.format]
         for kind, folder in {**folders, ERRORS: errors}.items():
             settings[f"pydoop.jobs.folder.{kind.decode()}"] = base64.b64encode(folder.path.encode()).decode()
@@ -157,7 +183,9 @@ class HadoopEngine(ExitStack):
             self.client.make_folder((folder / "_attempts").path)
 
         def submit(changes: Mapping[str, str]) -> Application:
-            application = Application(self.client, settings | changes, splits, (f.path for f in folders.values()), errors)
+            application = Application(
+                self.client, settings | changes, splits, (f.path for f in folders.values()), errors
+            )
             self.application_ids.append(application.id)
             application.wait(self._listener)
             return application
@@ -167,7 +195,9 @@ class HadoopEngine(ExitStack):
         except TaskFailure:
             if not shape.is_uber or self._given.get("mapreduce.map.maxattempts") == "1":
                 raise
-            self._listener.say("A task failed inside the application master, which retries none. Trying in containers.")
+            self._listener.say(
+                "A task failed inside the application master, which retries none. Trying in containers."
+            )
             attempts = {f"mapreduce.{kind}.maxattempts": "2" for kind in ("map", "reduce")}
             application = submit({**attempts, **self._given, tuning.UBER: "false"})
         counters = application.counters()

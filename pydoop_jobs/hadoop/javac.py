@@ -9,15 +9,29 @@ from pydoop_jobs.errors import JobError
 from pydoop_jobs.hadoop.installation import Hadoop
 
 
-def build_jar(hadoop: Hadoop, name: str, sources: Sequence[Path], extra_classpath: Sequence[Path] = ()) -> Path:
+def build_jar(
+    hadoop: Hadoop, name: str, sources: Sequence[Path], extra_classpath: Sequence[Path] = ()
+) -> Path:
     def build(folder: Path) -> None:
         import tempfile
         import zipfile
 
-        classpath = os.pathsep.join([_output([str(hadoop.command), "classpath"]).splitlines()[-1], *map(str, extra_classpath)])
+        classpath = os.pathsep.join(
+            [_output([str(hadoop.command), "classpath"]).splitlines()[-1], *map(str, extra_classpath)]
+        )
         with tempfile.TemporaryDirectory() as classes, zipfile.ZipFile(folder / f"{name}.jar", "w") as jar:
             # For Java 8, which many clusters still run, whatever the client has.
-            options = ["-source", "8", "-target", "8", "-nowarn", "-proc:none", "-encoding", "UTF-8", "-J-XX:TieredStopAtLevel=1"]
+            options = [
+                "-source",
+                "8",
+                "-target",
+                "8",
+                "-nowarn",
+                "-proc:none",
+                "-encoding",
+                "UTF-8",
+                "-J-XX:TieredStopAtLevel=1",
+            ]
             _output([_javac(), *options, "-cp", classpath, "-d", classes, *map(str, sources)])
             for file in sorted(Path(classes).rglob("*.class")):
                 jar.writestr(zipfile.ZipInfo(str(file.relative_to(classes))), file.read_bytes())

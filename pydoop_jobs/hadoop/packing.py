@@ -31,7 +31,11 @@ def pack(files: dict[str, Path], with_interpreter: bool, target: Path) -> None:
             contents[str(tagged)] = _compiled(path, name)
     if with_interpreter:
         contents |= _interpreter()
-        binaries = [path for name, path in contents.items() if isinstance(path, Path) and re.search(r"\.so\b|^bin/", name)]
+        binaries = [
+            path
+            for name, path in contents.items()
+            if isinstance(path, Path) and re.search(r"\.so\b|^bin/", name)
+        ]
         contents |= _libraries(binaries)
     with (
         target.open("wb") as file,

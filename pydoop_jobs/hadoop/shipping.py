@@ -28,7 +28,9 @@ class Luggage:
         self._archives = {}
         if environment:
             if not environment.is_file() or not re.search(r"\.(tgz|tar\.gz|tar|zip)$", environment.name):
-                raise UsageError(f"--task-archive needs a .tgz, .tar.gz, .tar or .zip file; {environment} is none")
+                raise UsageError(
+                    f"--task-archive needs a .tgz, .tar.gz, .tar or .zip file; {environment} is none"
+                )
             self._archives[_THEIRS] = environment
             python = os.path.join(_THEIRS, python or "bin/python")
         self._archives[_OURS] = task_archive(not python, plan.format == "parquet")
@@ -42,7 +44,8 @@ class Luggage:
         settings = {}
         for key, files in ((_FILES, self._files), (_ARCHIVES, self._archives)):
             uris = [
-                f"{quote(_uploaded(file, store, unfinished, present), safe='/:@[]')}#{link}" for link, file in files.items()
+                f"{quote(_uploaded(file, store, unfinished, present), safe='/:@[]')}#{link}"
+                for link, file in files.items()
             ]
             settings[key] = ",".join([*uris, *filter(None, [given.get(key)])])
         return settings
@@ -51,7 +54,9 @@ class Luggage:
 def _launcher(python: str) -> Path:
     script = Path(__file__).with_name("launcher.sh")
     text = f"python={shlex.quote(python)}\nours={_OURS}\n{script.read_text()}"
-    folder = cached(f"launcher-{fingerprint([], text)}", lambda folder: (folder / script.name).write_text(text))
+    folder = cached(
+        f"launcher-{fingerprint([], text)}", lambda folder: (folder / script.name).write_text(text)
+    )
     return folder / script.name
 
 

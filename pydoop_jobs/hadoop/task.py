@@ -72,7 +72,9 @@ class _Factory(pipes.Factory):
 
     def choose(self, context: api.Context) -> None:
         if context.job_conf[VERSION] != __version__:
-            raise JobError(f"the client has pydoop-jobs {context.job_conf[VERSION]}, but {sys.prefix} has {__version__}")
+            raise JobError(
+                f"the client has pydoop-jobs {context.job_conf[VERSION]}, but {sys.prefix} has {__version__}"
+            )
         regroups = context.job_conf.get_bool(REGROUPS, False)
         classes = Classes(Regroup, None, LogReducer) if regroups else classes_for(plan_from(context.job_conf))
         self.mclass, self.cclass, self.rclass = classes

@@ -15,7 +15,12 @@ GIB = 1024 * MIB
 MAPS, REDUCERS, UBER = "mapreduce.job.maps", "mapreduce.job.reduces", "mapreduce.job.ubertask.enable"
 _MASTER_OPTIONS = "yarn.app.mapreduce.am.command-opts"
 # Settings of the cluster that ours build on.
-INHERITED = ("mapreduce.map.java.opts", "mapreduce.reduce.java.opts", "mapred.child.java.opts", _MASTER_OPTIONS)
+INHERITED = (
+    "mapreduce.map.java.opts",
+    "mapreduce.reduce.java.opts",
+    "mapred.child.java.opts",
+    _MASTER_OPTIONS,
+)
 _OLD_NAMES = {"mapred.map.tasks": MAPS, "mapred.reduce.tasks": REDUCERS, "mapred.max.split.size": SPLIT_SIZE}
 
 _CONTAINER_MB = 1024
@@ -58,14 +63,20 @@ def slots(nodes: list[Node], container_mb: int = _CONTAINER_MB) -> int:
     return max(1, min(by_memory, sum(min(node.cores, node.memory_mb // container_mb) for node in nodes)))
 
 
-def shape(plan: Plan, work: int, nodes: list[Node], given: Mapping[str, str], inherited: Mapping[str, str]) -> Shape:
+def shape(
+    plan: Plan, work: int, nodes: list[Node], given: Mapping[str, str], inherited: Mapping[str, str]
+) -> Shape:
     containers = {
-        kind: number_setting(given, f"mapreduce.{kind}.memory.mb", 512) or _CONTAINER_MB for kind in ("map", "reduce")
+        kind: number_setting(given, f"mapreduce.{kind}.memory.mb", 512) or _CONTAINER_MB
+        for kind in ("map", "reduce")
     }
     capacity = slots(nodes, containers["map"])
     maps, reducers = _maps(work, capacity, given), _reducers(plan, work, capacity, given)
     is_free = not {MAPS, SPLIT_SIZE} & set(given)
-    uber = given.get(UBER, str(work <= _UBER_WORK and reducers <= 1 and is_free)).lower() == "true" and reducers <= 1
+    uber = (
+        given.get(UBER, str(work <= _UBER_WORK and reducers <= 1 and is_free)).lower() == "true"
+        and reducers <= 1
+    )
     maps = 1 if uber and is_free else maps
     buckets = reducers * max(1, min(256, work // _WORK_FOR_A_BUCKET) // max(1, reducers))
     smallest = min(containers.values())
@@ -87,7 +98,13 @@ def shape(plan: Plan, work: int, nodes: list[Node], given: Mapping[str, str], in
     elif maps < 1000:
         settings[_MASTER_OPTIONS] = f"{inherited.get(_MASTER_OPTIONS, '')} {LIGHT_JVM}".strip()
     settings |= {**given, UBER: settings[UBER], REDUCERS: str(reducers)}
-    return Shape(maps, reducers, 1 if plan.is_map_only else reducers if plan.script else buckets, int(smallest * _PYTHON_SHARE) * MIB, settings)
+    return Shape(
+        maps,
+        reducers,
+        1 if plan.is_map_only else reducers if plan.script else buckets,
+        int(smallest * _PYTHON_SHARE) * MIB,
+        settings,
+    )
 
 
 def _maps(work: int, capacity: int, given: Mapping[str, str]) -> int:
@@ -101,7 +118,8 @@ def _reducers(plan: Plan, work: int, capacity: int, given: Mapping[str, str]) ->
     if plan.is_map_only:
         return 0
     few_groups = not plan.script and all(
-        job.measure.kind in ("count", "sum") and len(job.by) <= 1 and set(job.by) <= _FEW_VALUES for job in plan.jobs
+        job.measure.kind in ("count", "sum") and len(job.by) <= 1 and set(job.by) <= _FEW_VALUES
+        for job in plan.jobs
     )
     chosen = 1 if few_groups else min(capacity, -(-work * min(4, len(plan.jobs)) // _WORK_FOR_A_REDUCER))
     return min(MAX_BUCKETS, number_setting(given, REDUCERS) or chosen)
