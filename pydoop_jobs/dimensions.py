@@ -26,13 +26,19 @@ C = TypeVar("C", bound=Column)
 
 class UnknownDimensionError(UsageError):
     def __init__(self, name: str, layout: Layout) -> None:
+        super().__init__(name, layout)
+        self.name, self._layout = name, layout
+
+    def __str__(self) -> str:
+        """Worked out late, as the search for a CSV header raises many that are never shown."""
         from difflib import get_close_matches
 
-        self.name, missing = name, DERIVED.get(name_key(name), name)
+        layout = self._layout
         valid = [*filter(None, layout.columns), *dict(layout.words), *(d for d in DERIVED if has(layout, d))]
-        guess = "".join(f" Did you mean {close}?" for close in get_close_matches(name, valid, 1))
-        super().__init__(
-            f"the {layout.name} layout has no {missing!r}.{guess} "
+        valid = [name for name in dict.fromkeys(valid) if name != "client_address"]
+        guess = "".join(f" Did you mean {close}?" for close in get_close_matches(self.name, valid, 1))
+        return (
+            f"the {layout.name} layout has no {DERIVED.get(name_key(self.name), self.name)!r}.{guess} "
             f"Valid names: {', '.join(valid)}, and col0, col1, ... for a field by number"
         )
 

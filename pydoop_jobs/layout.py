@@ -1,6 +1,7 @@
 """A layout says how a log's lines split into fields and what the fields mean."""
 
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -55,6 +56,7 @@ class Layout(NamedTuple):
         return f"the {self.name} layout" + (f" (fields separated by {between})" if between else "")
 
 
+@lru_cache(4096)
 def name_key(name: str) -> str:
     """Names match whatever their letter case, and with spaces or hyphens for underscores."""
     return re.sub(r"[\s_-]+", "_", name.strip().lower())
