@@ -102,17 +102,18 @@ class Accounts:
         return sorted(sample for samples in self.samples.values() for sample in samples)[:_SAMPLES_SHOWN]
 
     def check(self, expected: str, max_percent: float | None) -> None:
-        """Raise if over half of a file was rejected, or over 5% of all lines and more than 100."""
+        """Raise if over half of a file was rejected, or over 5% of all lines and more than 100.
+
+        A `max_percent` under 5 asks for strictness, so it holds however few the lines are.
+        """
         files = {name: LineCounts.from_tallies(tallies) for name, tallies in sorted(self.files.items())}
         spoiled = [
             name for name, lines in files.items() if _percent_rejected(lines) > max(50, max_percent or 0)
         ]
-        lines = self.lines
+        lines, allowed = self.lines, 5 if max_percent is None else max_percent
         if spoiled:
             name, lines, where = spoiled[0], files[spoiled[0]], spoiled[0]
-        elif (
-            _percent_rejected(lines) > (5 if max_percent is None else max_percent) and _rejected(lines) > 100
-        ):
+        elif _percent_rejected(lines) > allowed and (_rejected(lines) > 100 or allowed < 5):
             name, where = max(files, key=lambda name: _rejected(files[name])), "the input"
         else:
             return

@@ -3,6 +3,8 @@
 from pydoop_jobs.job import VISITS, Job, count, distinct, rows, total
 
 _PURCHASES = "Approved_Conversion"
+# A spreadsheet's row of totals would double the figures.
+_BOUGHT = [f"{_PURCHASES}>=1", "col0!=Total,TOTAL,total,Totals,Grand Total,Sum,合计,总计"]
 
 _JOBS = [
     Job("pv", measure=count("views"), summary="page views", example="pv logs/ --by day,platform"),
@@ -75,7 +77,7 @@ _JOBS = [
         "ad-age",
         by=["age"],
         measure=count("rows"),
-        where=[f"{_PURCHASES}>=1"],
+        where=_BOUGHT,
         layout="csv",
         summary="ads that led to a purchase, by age group",
         example="ad-age conversions.csv --measure purchases",
@@ -88,6 +90,6 @@ VARIANTS = {
     "ad-age": {
         "rows": JOBS["ad-age"],
         "purchases": JOBS["ad-age"]._replace(measure=total(_PURCHASES, "purchases")),
-        "single": JOBS["ad-age"]._replace(where=[f"{_PURCHASES}>=1", f"{_PURCHASES}<=1"]),
+        "single": JOBS["ad-age"]._replace(where=[*_BOUGHT, f"{_PURCHASES}<=1"]),
     }
 }

@@ -8,8 +8,10 @@ from pydoop_jobs.layout import load_layout
 from pydoop_jobs.reading.chunks import csv_rows, record_chunks
 from pydoop_jobs.reading.spreadsheets import by_likelihood
 
+_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)([.,]0+)?")  # also as a spreadsheet may write one
 
-def read_names(path: Path) -> dict[bytes, bytes]:
+
+def read_names(path: Path, ids_are_numbers: bool) -> dict[bytes, bytes]:
     try:
         text = path.read_text(encoding="utf-8-sig").encode()
         layout = by_likelihood(text, load_layout("csv"))[0][0]
@@ -30,9 +32,13 @@ def read_names(path: Path) -> dict[bytes, bytes]:
             raise InputError(f"{path} must have two columns, an id and its name; found {', '.join(cells)}")
         if len(cells) < 2 or not all(cells[:2]):  # a title, or an id with no name
             continue
-        key = re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", cells[0])  # as a spreadsheet may write a whole number
-        if names.setdefault(key, cells[1]) != cells[1]:
-            raise InputError(f"{path} gives {key} two names: {names[key]} and {cells[1]}")
+        key, name = cells[:2]
+        if ids_are_numbers and _WHOLE_NUMBER.fullmatch(name) and not _WHOLE_NUMBER.fullmatch(key):
+            key, name = name, key
+        if number := _WHOLE_NUMBER.fullmatch(key):
+            key = number[1]
+        if names.setdefault(key, name) != name:
+            raise InputError(f"{path} gives {key} two names: {names[key]} and {name}")
     if not names:
         raise InputError(f"{path} must have two columns, an id and its name")
     return {key.encode(): name.encode() for key, name in names.items()}

@@ -196,4 +196,5 @@ def _names(path: PathName, job: Job) -> tuple[str, dict[bytes, bytes]]:
 
     if not job.by:
         raise UsageError("--names labels a dimension, and this job is grouped by none")
-    return "city_id" if "city_id" in job.by else job.by[0], read_names(Path(path))
+    by_city = "city_id" in map(name_key, job.by)
+    return "city_id" if by_city else job.by[0], read_names(Path(path), ids_are_numbers=by_city)

@@ -1,6 +1,5 @@
 """Compiles a plan's jobs into one scanner for a layout."""
 
-import os
 from collections.abc import Callable, Sequence
 
 from fastparse.columns import Column, Constant, Renamed, WhereMissing, WholeNumber
@@ -87,7 +86,7 @@ class Scan:
     def _condition(self, job: Job, condition: Filter) -> Condition:
         name, operator, values = condition
         if operator in ("=", "!="):
-            choices = set(map(os.fsencode, values))
+            choices = {value.encode(errors="surrogateescape") for value in values}  # whatever the locale
             choices |= {value for value, label in self._labels(name).items() if label in choices}
             return OneOf(self._value(job, name), choices, operator == "!=")
         bound, strict = int(values[0]), "=" not in operator

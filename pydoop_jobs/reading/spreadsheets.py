@@ -22,7 +22,7 @@ def find_header(head: bytes, layout: Layout, plan: Plan) -> tuple[Layout, int]:
     wanted = _absent(likeliest, (), plan)
     if not rows:
         if len(head) > HEAD // 2:
-            raise InputError("expected CSV, found only empty rows or one unclosed quote at its start")
+            raise InputError("expected CSV, found only empty rows at its start")
         return likeliest._replace(columns=wanted), 0
     if not wanted:
         return _with_header(likeliest, _header_by_shape(rows), plan)
@@ -66,10 +66,8 @@ def _header_by_shape(rows: list[Row]) -> Row:
     """The first row above the dates that is over half filled; else an empty one, where any titles end."""
     above = list(takewhile(lambda row: not is_date(row.cells[0]), rows))
     widest = max(row.filled for row in rows)
-    full = [row for row in above if row.filled > widest / 2]
-    if len(above) == len(rows) or (full and widest > 1):
-        return full[0]
-    return Row(above[-1].end if above else 0, ())
+    no_header = Row(above[-1].end if above else 0, ())
+    return next((row for row in above if row.filled > widest / 2), no_header)
 
 
 def _with_header(layout: Layout, header: Row, plan: Plan) -> tuple[Layout, int]:

@@ -21,6 +21,12 @@ FOLDED_ROWS = 10  # page.css hides the rows after these
 MOST_RANKED_ROWS = 100
 MOST_LISTED = 20  # of inputs, filters and reasons for rejection
 
+_RANKINGS = {
+    "places": [("provinces", "province", "views"), ("cities", "city", "visitors")],
+    "content": [("pages", "path", "views"), ("search_words", "internal_keyword", "views")],
+    "sources": [("referers", "referer_host", "views"), ("platforms", "platform", "views")],
+}
+
 Part = dict[str, Any]
 
 
@@ -33,6 +39,8 @@ class Sections:
         self.labels = labels_for(lang)
 
     def context(self) -> Part:
+        """A layout may lack what a table or a total needs. The page then leaves that out."""
+        tables, units = self.report["tables"], (timeline.DAY, timeline.HOUR)
         size = {"files": f"{self.report['input_files']:,}", "bytes": f"{self.report['input_bytes']:,}"}
         return {
             "labels": self.labels,
@@ -40,21 +48,11 @@ class Sections:
             "filters": self._filters(),
             "headline": self._headline(),
             "lines_summary": self._lines_summary(),
-            "traffic": [self._traffic(timeline.DAY), self._traffic(timeline.HOUR)],
-            "visits": self._visits(),
+            "traffic": [self._traffic(unit) for unit in units if f"views_by_{unit.name}" in tables],
+            "visits": self._visits() if "visits_by_day" in tables else None,
             "rankings": {
-                "places": [
-                    self._ranking("provinces", "province"),
-                    self._ranking("cities", "city", "visitors"),
-                ],
-                "content": [
-                    self._ranking("pages", "path"),
-                    self._ranking("search_words", "internal_keyword"),
-                ],
-                "sources": [
-                    self._ranking("referers", "referer_host"),
-                    self._ranking("platforms", "platform"),
-                ],
+                section: [self._ranking(*ranking) for ranking in rankings if ranking[0] in tables]
+                for section, rankings in _RANKINGS.items()
             },
             "lines": self._lines(),
             "lines_by_table": self._lines_by_table(),
@@ -69,7 +67,7 @@ class Sections:
         return {"text": self.labels[label], "placeholder": True}
 
     def _column(self, table: str, key: str, measure: str) -> dict[str, int]:
-        return {row[key]: row[measure] for row in self.report["tables"][table]}
+        return {row[key]: row[measure] for row in self.report["tables"].get(table, ())}
 
     def _listed(self, texts: Sequence[str], count: int) -> list[str]:
         shown = [log_text(text) for text in texts[:MOST_LISTED]]
@@ -89,11 +87,12 @@ class Sections:
 
     def _headline(self) -> dict[str, Cell]:
         totals = self.report["totals"]
-        return {
-            **{name: count_cell(totals[name]) for name in ("views", "visitors", "visits", "addresses")},
-            "bounce_rate": percent_cell(totals["bounce_rate"]),
-            "mean_visit_seconds": duration_cell(totals["mean_visit_seconds"], self.labels),
-        }
+        counts = [name for name in ("views", "visitors", "visits", "addresses") if totals[name] is not None]
+        headline = {name: count_cell(totals[name]) for name in counts}
+        if "visits_by_day" in self.report["tables"]:
+            headline["bounce_rate"] = percent_cell(totals["bounce_rate"])
+            headline["mean_visit_seconds"] = duration_cell(totals["mean_visit_seconds"], self.labels)
+        return headline
 
     def _table(self, name: str, columns: Sequence[str], rows: list[list[Cell]], notes: Sequence[str]) -> Part:
         if any(len(row[0]["text"]) > LONGEST_TEXT for row in rows):
@@ -146,19 +145,24 @@ class Sections:
 
     def _traffic(self, unit: timeline.Unit) -> Part:
         name = f"by_{unit.name}"
-        measures = {each: self._column(f"{each}_{name}", unit.name, each) for each in ("views", "visitors")}
+        measures = {
+            each: self._column(f"{each}_{name}", unit.name, each)
+            for each in ("views", "visitors")
+            if f"{each}_{name}" in self.report["tables"]
+        }
         views = measures["views"]
         keys = timeline.charted_keys(views, unit)
         series = {each: [counts.get(key, 0) for key in keys] for each, counts in measures.items()}
         left_out = sum(views.values()) - sum(series["views"])
         return {
+            "title": name if "visitors" in measures else f"views_{name}",
             "chart": self._chart(name, keys, series),
             "chart_note": self._say("chart_cut", count=f"{left_out:,}") if left_out else "",
             "table": self._time_table(
                 name,
                 unit,
                 list(measures),
-                views.keys() | measures["visitors"].keys(),
+                set().union(*measures.values()),
                 lambda key: [count_cell(counts.get(key, 0)) for counts in measures.values()],
                 "distinct",
             ),
@@ -190,7 +194,7 @@ class Sections:
             ),
         }
 
-    def _ranking(self, name: str, key: str, measure: str = "views") -> Part:
+    def _ranking(self, name: str, key: str, measure: str) -> Part:
         ranked = self.report["tables"][name][:MOST_RANKED_ROWS]
         counts = [(row[key], row[measure]) for row in ranked if (name, row[key]) != ("search_words", "-")]
         placeholders = {"-": "direct" if name == "referers" else "unknown"}
