@@ -59,6 +59,9 @@ public final class Tasks {
     @Override
     public void configure(JobConf job) {
       this.job = job;
+      if (job.getBoolean("mapreduce.task.uberized", false)) {
+        FileSystem.clearStatistics(); // they are the JVM's, so the map's bytes would be counted again
+      }
     }
 
     @Override
