@@ -30,7 +30,9 @@ Check = tuple[str, Callable[[], str]]
 
 
 def main(argv: list[str]) -> int:
-    parser = Parser("doctor", "Check this machine and, with a one-line job, the cluster.", "doctor --queue batch")
+    parser = Parser(
+        "doctor", "Check this machine and, with a one-line job, the cluster.", "doctor --queue batch"
+    )
     parser.usage = "%(prog)s [OPTION ...]"
     parser.add_engine_options()
     options = with_config(find_config(), *parser.inputs_and_options(argv))[1]
@@ -44,7 +46,9 @@ def main(argv: list[str]) -> int:
 
 
 def _advice(problem: str) -> str:
-    return next((f"      {advice}" for signs, advice in _ADVICE.items() if re.search(signs, problem, re.I)), "")
+    return next(
+        (f"      {advice}" for signs, advice in _ADVICE.items() if re.search(signs, problem, re.I)), ""
+    )
 
 
 def _checks(options: Options) -> Iterator[Check]:
@@ -54,7 +58,10 @@ def _checks(options: Options) -> Iterator[Check]:
     yield "cache and IP data", lambda: f"{cache_dir()}; {_ADDRESS} is in {locate(_ADDRESS)[1]}"
     yield "local job", lambda: _one_line_job({**options, "engine": "local"})
     if options.get("engine", "hadoop" if is_configured_for_yarn() else "local") == "local":
-        yield "cluster", lambda: "none is used, so jobs run locally. For one, set $HADOOP_HOME and $HADOOP_CONF_DIR"
+        yield (
+            "cluster",
+            lambda: "none is used, so jobs run locally. For one, set $HADOOP_HOME and $HADOOP_CONF_DIR",
+        )
         return
     yield "cluster", lambda: _cluster(options)
     yield "job on the cluster", lambda: _one_line_job({**options, "engine": "hadoop"})
