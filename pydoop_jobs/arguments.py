@@ -88,14 +88,14 @@ class Parser(argparse.ArgumentParser):
             metavar="KEY=VALUE",
             dest="settings",
             action="append",
-            type=_setting,
+            type=setting,
             help="a Hadoop setting",
         )
         add("--task-python", metavar="PATH", help="use the workers' own Python instead of shipping this one")
         add("--task-archive", metavar="FILE", help="ship this packed environment instead")
 
 
-def _setting(text: str) -> tuple[str, str]:
+def setting(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not (key and equals):
         raise argparse.ArgumentTypeError(f"expected KEY=VALUE, found {text!r}")

@@ -151,10 +151,10 @@ def running(
     """Execute the plan, let the caller deliver the result, and clear up. `page` is a file it will write."""
     if "day" in options:  # once, so that midnight cannot part the input's day from the output's
         options = options | {"day": printed_day(options["day"])}
-    summary = _writable_file(with_day(options["summary"], options)) if "summary" in options else None
+    summary = writable_file(with_day(options["summary"], options)) if "summary" in options else None
     failure: BaseException | None = None
     run = Run(plan, options, listener)
-    run.page = _writable_file(with_day(page, options)) if page else None
+    run.page = writable_file(with_day(page, options)) if page else None
     with ExitStack() as stack:
         try:
             run.prepare(inputs, stack)
@@ -179,7 +179,7 @@ def _explained(error: BaseException) -> BaseException:
     return error
 
 
-def _writable_file(name: str) -> Path:
+def writable_file(name: str) -> Path:
     """Checked before the job, so that a typo does not waste a scan."""
     path = Path(name)
     if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):

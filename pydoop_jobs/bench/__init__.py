@@ -1,0 +1,1 @@
+"""`pydoop-jobs bench`: our jobs beside Java, Polars and DuckDB, with the answers compared."""

@@ -1,0 +1,1 @@
+"""The programs that the benchmark starts. Each imports as little as it can, since that is timed too."""
