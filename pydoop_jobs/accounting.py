@@ -11,6 +11,7 @@ SAMPLES_PER_FILE = 3
 _SAMPLES_SHOWN = 5
 _SAMPLE_BYTES = 100
 _FIRST_REJECTION = 3
+_TIME_HINT = " A CSV file's date must be its first field; --date-format settles dates such as 01-02-2023."
 
 
 class LineCounts(NamedTuple):
@@ -117,11 +118,11 @@ class Accounts:
             name, where = max(files, key=lambda name: _rejected(files[name])), "the input"
         else:
             return
-        hint = " --date-format settles dates such as 01-02-2023." * ("impossible time" in lines.rejected)
+        hint = _TIME_HINT * ("impossible time" in lines.rejected)
         raise InputError(
             f"{where} is unusable: {_rejected(lines):,} of {lines.read:,} lines were rejected"
             f"{lines.reasons()}. Expected {expected}; found {self.samples[name][0]}. "
-            f"--max-rejected PERCENT allows more.{hint}"
+            f"--layout reads other logs, and --max-rejected PERCENT allows more.{hint}"
         )
 
 

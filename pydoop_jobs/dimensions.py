@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import TypeVar, cast
 
-from fastparse.columns import Column, Field, Joined, Word
+from fastparse.columns import Column, Field, Joined, WhereMissing, Word
+from fastparse.quoting import Quoting
 from fastparse.times import Period, Time
 from fastparse.urls import Host, PageId, Path
 from pydoop_jobs.errors import UsageError
@@ -89,7 +90,10 @@ class Dimensions:
         return columns[0] if len(columns) == 1 else self.make(Joined, *columns)
 
     def time(self) -> Time:
-        return self.check(self.make(Time, self.as_logged("time"), self.layout.date_order))
+        logged = self.as_logged("time")
+        if self.layout.quoting == Quoting.ACCESS_LOG:  # a server always logs it, so its absence is a fault
+            logged = self.make(WhereMissing, logged, logged, b"?")
+        return self.check(self.make(Time, logged, self.layout.date_order))
 
     def as_logged(self, name: str) -> Column:
         return self.join([self._plain(part) for part in parts_of(self.layout, name)])
@@ -98,7 +102,7 @@ class Dimensions:
         key = name_key(name)
         if not has(self.layout, key):
             raise UnknownDimensionError(name, self.layout)
-        if self._is_time(key):
+        if key not in _PERIODS and self._is_time(key):
             return self.time()
         if key not in DERIVED or self._is_logged(key):
             return self.as_logged(key)
@@ -119,7 +123,7 @@ class Dimensions:
         return key in dict(self.layout.words) or (number is not None and (key != "day" or times == [None]))
 
     def _plain(self, name: str) -> Column:
-        if word := dict(self.layout.words).get(name):
+        if word := dict(self.layout.words).get(name_key(name)):
             return self.make(Word, self._field(word[0]), word[1])
         return self._field(name)
 

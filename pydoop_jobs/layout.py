@@ -104,7 +104,8 @@ def _from_table(name: str, table: dict[str, Any]) -> Layout:
         _number(table, "other_min_fields", 2),
         _number(table, "min_fields", len(columns)),
     )
-    used = [column for _, names in layout.roles for column in names if column not in dict(layout.words)]
+    used = [column for _, names in layout.roles for column in names]
+    used = [column for column in used if name_key(column) not in dict(layout.words)]
     for column in (*used, *(source for _, (source, _) in layout.words)):
         if columns and layout.field_number(column) is None:
             raise ValueError(f"{column!r} is not one of the columns")
@@ -140,5 +141,5 @@ def _words(table: Any) -> tuple[tuple[str, tuple[str, int]], ...]:
         isinstance(word, list) and list(map(type, word)) == [str, int] and 0 <= word[1] < 1000
         for word in table.values()
     ):
-        return tuple((name, tuple(word)) for name, word in table.items())
+        return tuple((name_key(name), tuple(word)) for name, word in table.items())
     raise ValueError('words must look like { url = ["request", 1] }')

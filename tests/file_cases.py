@@ -223,6 +223,9 @@ REFUSED = [
     refused("csv-as-log", ADS, "Expected the track layout"),
     refused("spaced-text-as-log", b"one\n\ntwo\n\n\n", "Expected the track layout", ("pv",)),
     refused("errors-as-access-log", _NGINX_ERRORS, "Expected the combined", ("pv", "--layout", "combined")),
+    refused(
+        "indented-as-access-log", b" " * 12 + b"text\n", "impossible time", ("pv", "--layout", "combined")
+    ),
     Case("one-wrong-file", PV, {"ads.csv": ADS, "a.log": LOG * 100}, refusal="too few fields"),
     refused("log-as-ads", LOG, "column 'age'", AD_AGE),
     refused("ads-as-days", ADS, "is unusable", DAILY),

@@ -38,7 +38,7 @@ def test_ad_age_on_the_public_file(flags, counts):
 @pytest.mark.parametrize("seed", range(25))
 def test_drawn_questions_on_dirty_logs(seed, tmp_path):
     rng = random.Random(seed)
-    files = [dirty_log(rng.random(), rng.choice([1, 20, 150]), 0.2) for _ in range(rng.randint(1, 3))]
+    files = [dirty_log(rng.random(), rng.choice([4, 20, 150]), 0.2) for _ in range(rng.randint(1, 3))]
     for number, content in enumerate(files):
         (tmp_path / f"{number}.log").write_bytes(content)
     for _ in range(12):

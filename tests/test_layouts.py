@@ -53,8 +53,14 @@ def ask(tmp_path):
             ["上海市\t/a\t2"],
         ),
         ("pv --by city", 'separator = "\\t"\ncolumns = ["address", "city"]', "8.8.8.8\tOurs\n", ["Ours\t1"]),
+        (
+            "daily --by day,verb",
+            'separator = "|"\ncolumns = ["day", "ask"]\ntime = "day"\nwords = { Verb = ["ask", 0] }',
+            "2024/3/1|GET /\n",
+            ["2024-03-01\tGET\t1"],
+        ),
     ],
-    ids=["time-in-two-columns", "quoted", "own-header", "own-city"],
+    ids=["time-in-two-columns", "quoted", "own-header", "own-city", "words"],
 )
 def test_own_layouts(question, layout, log, rows, ask):
     assert ask(question, layout, log).rows == rows
