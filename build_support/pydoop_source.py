@@ -35,6 +35,10 @@ FIXES = [
     ),
     # This name left the standard library in Python 3.12.
     ("pydoop/__init__.py", r"SafeConfigParser", "ConfigParser", 1),
+    # These imports were a third of a small job's time, and serve only parts of Pydoop that we leave out.
+    ("pydoop/__init__.py", r"import pydoop.hadoop_utils as hu\n|_PATH_FINDER = hu.PathFinder\(\)\n", "", 2),
+    ("pydoop/utils/__init__.py", r"from \.misc import .*\n", "", 1),
+    ("pydoop/utils/py3compat.py", r"    import socketserver\n", "", 1),
     # Hadoop takes DONE for success, so it must not follow an error, and the error must not be swallowed.
     (
         "pydoop/mapreduce/pipes.py",
@@ -73,7 +77,7 @@ def prepare(folder: Path) -> Path:
 
 def install(source: Path, package: Path) -> None:
     """Copy the Python half, less what needs libhdfs or Pydoop's own jar."""
-    skipped = shutil.ignore_patterns("app", "hdfs", "hadut.py", "test_*.py")
+    skipped = shutil.ignore_patterns("app", "hdfs", "hadut.py", "hadoop_utils.py", "test_*.py")
     shutil.copytree(source / "pydoop", package, ignore=skipped, dirs_exist_ok=True)
     for name in ("LICENSE", "AUTHORS", "pydoop.properties"):
         shutil.copy(source / name, package)

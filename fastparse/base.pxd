@@ -10,6 +10,7 @@ cdef extern from *:
 
 cdef extern from "vector.h":
     unsigned fp_first_unusual(const uint8_t* text) noexcept nogil
+    unsigned fp_first_unusual_of_64(const uint8_t* text) noexcept nogil
     unsigned fp_first_of(const uint8_t* text, uint8_t a, uint8_t b, uint8_t c) noexcept nogil
 
 cdef enum:

@@ -51,6 +51,15 @@ cdef class Field(Column):
         return 0
 
 
+cdef class Presence(Field):
+    """A field of which only the state is wanted. Its text is not made printable."""
+
+    cdef int fill(self, Lines lines) except -1 nogil:
+        lines.field(self.number, self.values)
+        text.mark_missing(self.values, lines.count, lines.quoting)
+        return 0
+
+
 cdef class Constant(Column):
     def __init__(self, bytes value not None):
         cdef uint8_t* copy = scratch(self.spare, len(value))

@@ -22,6 +22,8 @@ cdef class Lines:
     cdef int64_t window_offset
     cdef Line lines[BATCH]
     cdef size_t count, bytes
+    cdef Value kept[BATCH]
+    cdef int64_t kept_number
 
     cdef uint8_t separator, other_separator
     cdef uint32_t other_min_fields
@@ -38,6 +40,7 @@ cdef class Lines:
     cdef int open(self, const uint8_t* text, size_t size, int64_t offset) except -1 nogil
     cdef int next_batch(self) except -1 nogil
     cdef void field(self, uint32_t number, Value* values) noexcept nogil
+    cdef const Value* keep_field(self, uint32_t number) noexcept nogil
     cdef bint is_empty_from(self, size_t line, uint32_t number) noexcept nogil
 
     cdef int _pad(self) except -1 nogil

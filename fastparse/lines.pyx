@@ -137,7 +137,7 @@ cdef class Lines:
             count += 1
             if self.window[line.end] == b"\r" and self.window[line.end + 1] == b"\n" and at < self.end_count:
                 at += 1
-        self.next_end, self.count = at, count
+        self.next_end, self.count, self.kept_number = at, count, -1
         self.bytes = self.lines[count - 1].end - self.lines[0].start
         return True
 
@@ -148,6 +148,9 @@ cdef class Lines:
         cdef uint32_t start, end
         cdef const uint8_t* window = self.window
         cdef bint deposit = by_deposit
+        if number == self.kept_number:
+            memcpy(values, self.kept, self.count * sizeof(Value))
+            return
         for i in range(self.count):
             line = &self.lines[i]
             start = end = line.end
@@ -156,6 +159,12 @@ cdef class Lines:
                 if number + 1 < line.fields:
                     end = separator_at(line, number, deposit)
             values[i] = Value(window + start, end - start, PRESENT)
+
+    cdef const Value* keep_field(self, uint32_t number) noexcept nogil:
+        """The same, kept for the batch so that asking again costs only a copy."""
+        self.field(number, self.kept)
+        self.kept_number = number
+        return self.kept
 
     cdef bint is_empty_from(self, size_t line, uint32_t number) noexcept nogil:
         """Whether nothing but separators and white space stands from field `number` on."""

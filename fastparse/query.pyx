@@ -5,13 +5,21 @@ from libc.string cimport memset
 
 from fastparse.base cimport COUNTED, INVALID, TOO_FEW_FIELDS, copy_padded, load64, room, scratch, store64
 from fastparse.conditions cimport Condition
-from fastparse.table cimport DIGEST, MAX_MEASURES, hash_text
+from fastparse.table cimport DIGEST, MAX_MEASURES, hash_text, same
 
 
 cdef list take_tallies(int64_t* tallies):
     taken = [tallies[verdict] for verdict in range(<int>VERDICTS)]
     memset(tallies, 0, 8 * len(taken))
     return taken
+
+
+cdef inline bint all_same(const Value* keys, size_t count) noexcept nogil:
+    cdef size_t i
+    for i in range(1, count):
+        if not same(keys[i], keys[0]):
+            return False
+    return True
 
 
 @cython.final
@@ -75,6 +83,8 @@ cdef class Query:
             for i in range(count):
                 keys[i] = self.key.values[chosen[i]]
                 measures[i] = 1 if self.number is None else self.number.numbers[chosen[i]]
+            if self.number is None and count and all_same(keys, count):  # as with days, in a log in order of time
+                measures[0], count = count, 1
         else:
             self._pair(chosen, count, keys)
             for i in range(count if self.number is not None else 0):

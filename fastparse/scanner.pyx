@@ -71,12 +71,12 @@ cdef class Scanner:
 
     cdef int screen(self, uint8_t* verdicts) except -1 nogil:
         """Find the lines that no query should see."""
-        cdef Value names[BATCH]
+        cdef const Value* names = NULL
         cdef size_t i
         cdef const Line* line
         cdef uint8_t first
         if self.header_length:
-            self.lines.field(self.header_field, names)
+            names = self.lines.keep_field(self.header_field)
         for i in range(self.lines.count):
             line = &self.lines.lines[i]
             first = self.lines.window[line.start]

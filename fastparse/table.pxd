@@ -1,5 +1,6 @@
 # A record is a 4-byte key length, the key, and 8 bytes for each measure. A block is records end to end.
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcmp
 
 from fastparse.base cimport PRESENT, Buffer, Value, load32, load64, uint128_t
 
@@ -38,6 +39,28 @@ cdef inline uint64_t mix(uint64_t a, uint64_t b) noexcept nogil:
     cdef uint128_t product = <uint128_t>a * b
     return <uint64_t>product ^ <uint64_t>(product >> 64)
 
+cdef inline uint64_t short_key(Value key) noexcept nogil:
+    """Every byte of a key shorter than 8."""
+    cdef size_t length = key.length
+    if length >= 4:
+        return load32(key.text) | <uint64_t>load32(key.text + length - 4) << 32
+    return key.text[0] | key.text[length // 2] << 8 | key.text[length - 1] << 16 if length else 0
+
+cdef inline uint64_t differ(Value a, Value b, size_t at) noexcept nogil:
+    return load64(a.text + at) ^ load64(b.text + at)
+
+cdef inline bint same(Value a, Value b) noexcept nogil:
+    cdef size_t length = a.length
+    if length != b.length:
+        return False
+    if length > 32:
+        return memcmp(a.text, b.text, length) == 0
+    if length >= 16:
+        return not (differ(a, b, 0) | differ(a, b, 8) | differ(a, b, length - 16) | differ(a, b, length - 8))
+    if length >= 8:
+        return not (differ(a, b, 0) | differ(a, b, length - 8))
+    return short_key(a) == short_key(b)
+
 cdef inline uint64_t hash_text(Value key, uint64_t seed) noexcept nogil:
     """Reads only the key's own bytes."""
     cdef const uint8_t* at = key.text
@@ -50,8 +73,6 @@ cdef inline uint64_t hash_text(Value key, uint64_t seed) noexcept nogil:
         a, b = load64(end - 16), load64(end - 8)
     elif key.length >= 8:
         a, b = load64(at), load64(end - 8)
-    elif key.length >= 4:
-        a, b = load32(at), load32(end - 4)
-    elif key.length:
-        a = at[0] | <uint64_t>at[key.length // 2] << 8 | <uint64_t>end[-1] << 16
+    else:
+        a = short_key(key)
     return mix(mix(a ^ seed, b ^ state), 0xD6E8FEB86659FD93ULL)

@@ -1,7 +1,7 @@
 """The hash table that mappers, combiners and reducers all aggregate in."""
 cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
-from libc.string cimport memcmp, memcpy, memset
+from libc.string cimport memcpy, memset
 
 from fastparse.base cimport BATCH, PRESENT, add_overflows, prefetch, room, scratch, store64
 
@@ -188,10 +188,6 @@ cdef inline size_t find(
     while slots[at] and not (slots[at] >> 32 == tag and same(key_of(records + <uint32_t>slots[at] - 1), key)):
         at = (at + 1) & mask
     return at
-
-
-cdef inline bint same(Value a, Value b) noexcept nogil:
-    return a.length == b.length and memcmp(a.text, b.text, a.length) == 0
 
 
 cdef inline void copy_key(uint8_t* to, Value key) noexcept nogil:

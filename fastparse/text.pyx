@@ -2,7 +2,7 @@
 from libc.stdint cimport uint32_t
 from libc.string cimport memchr
 
-from fastparse.base cimport MISSING, PADDING, fp_first_unusual, load32
+from fastparse.base cimport MISSING, PADDING, fp_first_unusual, fp_first_unusual_of_64, load32
 
 cdef enum:
     QUOTE = 34
@@ -19,18 +19,38 @@ cdef uint8_t* make_printable(Value* values, size_t count, Quoting quoting, uint8
     cdef Value value
     cdef bint doubled
     for i in range(count):
-        value = trimmed(values[i])
+        value = values[i]
         doubled = False
-        if quoting != Quoting.NONE and is_quoted(value, quoting):
-            value = trimmed(Value(value.text + 1, value.length - 2, value.state))
-            doubled = quoting == Quoting.CSV and memchr(value.text, QUOTE, value.length) != NULL
-        if is_missing(value):
-            value = NOTHING
-        elif doubled or needs_escapes(value):
-            value = escaped(value, doubled, spare)
-            spare += value.length
-        values[i] = value
+        if not is_bare(value):
+            doubled = unwrap(&value, quoting) and quoting == Quoting.CSV and memchr(value.text, QUOTE, value.length)
+            values[i] = value
+        if doubled or needs_escapes(value):
+            values[i] = escaped(value, doubled, spare)
+            spare += values[i].length
     return spare
+
+
+cdef void mark_missing(Value* values, size_t count, Quoting quoting) noexcept nogil:
+    cdef size_t i
+    for i in range(count):
+        if not is_bare(values[i]):
+            unwrap(&values[i], quoting)
+
+
+cdef inline bint is_bare(Value value) noexcept nogil:
+    """True of most values: present, with no space, quote or bracket round it."""
+    cdef uint8_t first = value.text[0], last = value.text[value.length - (value.length != 0)]
+    return (first > QUOTE) & (first != b"[") & (last != b" ") & (not is_missing(value))
+
+
+cdef inline bint unwrap(Value* value, Quoting quoting) noexcept nogil:
+    """Returns whether it was in quotes."""
+    cdef Value inner = trimmed(value[0])
+    cdef bint quoted = quoting != Quoting.NONE and is_quoted(inner, quoting)
+    if quoted:
+        inner = trimmed(Value(inner.text + 1, inner.length - 2, inner.state))
+    value[0] = NOTHING if is_missing(inner) else inner
+    return quoted
 
 
 cdef inline Value trimmed(Value value) noexcept nogil:
@@ -60,10 +80,12 @@ cdef inline bint needs_escapes(Value value) noexcept nogil:
     cdef const uint8_t* at = value.text
     cdef const uint8_t* end = at + value.length
     cdef unsigned step
+    if value.length <= 16 and fp_first_unusual(at) >= value.length:
+        return False
     while at < end:
-        step = fp_first_unusual(at)
-        if step == 16:
-            at += 16
+        step = fp_first_unusual_of_64(at)  # in long strides, as each value's last one is mispredicted
+        if step == 64:
+            at += 64
             continue
         at += step
         while at < end and <signed char>at[0] < 32:

@@ -108,6 +108,13 @@ FP_INLINE unsigned fp_first_unusual(const uint8_t *p) {
     return __builtin_ctz(_mm_movemask_epi8(_mm_cmplt_epi8(v, _mm_set1_epi8(' '))) | 1 << 16);
 }
 
+FP_INLINE unsigned fp_first_unusual_of_64(const uint8_t *p) {
+    uint64_t hits = 0;
+    for (int i = 0; i < 64; i += 16)
+        hits |= (uint64_t)_mm_movemask_epi8(_mm_cmplt_epi8(_mm_loadu_si128((const __m128i *)(p + i)), _mm_set1_epi8(' '))) << i;
+    return hits ? __builtin_ctzll(hits) : 64;
+}
+
 /* Among 16 bytes, the offset of the first that is a, b or c; 16 if none is. */
 FP_INLINE unsigned fp_first_of(const uint8_t *p, uint8_t a, uint8_t b, uint8_t c) {
     __m128i v = _mm_loadu_si128((const __m128i *)p);
@@ -151,6 +158,15 @@ FP_INLINE unsigned fp_neon_first(uint8x16_t hits) {
 
 FP_INLINE unsigned fp_first_unusual(const uint8_t *p) {
     return fp_neon_first(vcltq_s8(vld1q_s8((const int8_t *)p), vdupq_n_s8(' ')));
+}
+
+FP_INLINE unsigned fp_first_unusual_of_64(const uint8_t *p) {
+    int8x16x4_t v = vld4q_s8((const int8_t *)p);
+    uint8x16_t unusual[4];
+    for (int i = 0; i < 4; i++)
+        unusual[i] = vcltq_s8(v.val[i], vdupq_n_s8(' '));
+    uint64_t hits = fp_neon_bits(unusual);
+    return hits ? __builtin_ctzll(hits) : 64;
 }
 
 FP_INLINE unsigned fp_first_of(const uint8_t *p, uint8_t a, uint8_t b, uint8_t c) {

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar, cast
 
-from fastparse.columns import Column, Field, Joined, WhereMissing, Word
+from fastparse.columns import Column, Field, Joined, Presence, WhereMissing, Word
 from fastparse.quoting import Quoting
 from fastparse.times import Period, Time
 from fastparse.urls import Host, PageId, Path
@@ -112,6 +112,12 @@ class Dimensions:
             return self.make(_URL_PARTS[key], self.as_logged(DERIVED[key]))
         return self._from_address(key)
 
+    def presence(self, name: str) -> Column:
+        """A column that is missing where the dimension is, and may be cheaper."""
+        if name == "url" and name not in (*dict(self.layout.words), *dict(self.layout.roles)):
+            return self._field(name, Presence)
+        return self[name]
+
     def _is_time(self, key: str) -> bool:
         names = parts_of(self.layout, "time")
         return key == "time" or (names != ("col0",) and [key] == [name_key(name) for name in names])
@@ -127,13 +133,13 @@ class Dimensions:
             return self.make(Word, self._field(word[0]), word[1])
         return self._field(name)
 
-    def _field(self, name: str) -> Column:
+    def _field(self, name: str, kind: type[Field] = Field) -> Column:
         number = self.layout.field_number(name)
         if number is None:
             raise UnknownDimensionError(name, self.layout)
         self.fields_needed = max(self.fields_needed, number + 1)
         self.fields.add(number)
-        return self.make(Field, number)
+        return self.make(kind, number)
 
     def _from_address(self, key: str) -> Column:
         from fastparse.places import Client, Place
