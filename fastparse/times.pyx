@@ -1,6 +1,6 @@
 """Reads a time in the spellings that logs and spreadsheets use. Zones are ignored, never converted."""
 from libc.stdint cimport int64_t, uint8_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from fastparse cimport text
 from fastparse.base cimport (
@@ -19,9 +19,19 @@ cpdef enum DateOrder:
 
 cdef enum:
     PRINTED = 19  # 2013-07-21 09:30:01
+    LONGEST_PATTERN = 32
 
 cdef struct Moment:
     int year, month, day, hour, minute, second
+    const uint8_t* clock  # where the hour stands in the text, if it does
+
+# The last time that was read the slow way. Most that follow differ from it only in their `09:30:01`.
+cdef struct Pattern:
+    uint8_t text[LONGEST_PATTERN]
+    uint8_t mask[LONGEST_PATTERN]
+    uint8_t printed[PRINTED]
+    size_t length, clock
+    int64_t midnight, seconds
 
 cdef struct Cursor:
     const uint8_t* at
@@ -34,38 +44,63 @@ cdef class Time(Column):
     """Prints as `2013-07-21 09:30:01`; its number is in seconds from 1970."""
 
     cdef DateOrder order
-    cdef uint64_t known_month, known_day  # the first ten bytes of the last good date
-    cdef int64_t known_midnight
+    cdef Pattern known
 
     def __init__(self, Column source not None, DateOrder order=UNKNOWN):
         self.source, self.order, self.rejection = source, order, IMPOSSIBLE_TIME
-        self.known_day = 1 << 16  # matches no text
 
     cdef int fill(self, Lines lines) except -1 nogil:
         cdef size_t i
         cdef Value value
         cdef Moment moment
         cdef int64_t seconds
+        cdef Pattern* known = &self.known
         cdef uint8_t* to = scratch(self.spare, BATCH * PRINTED)
         for i in range(lines.count):
             self.values[i] = value = self.source.values[i]
             if value.state != PRESENT:
                 continue
-            if value.length == PRINTED and load64(value.text) == self.known_month:
-                seconds = printed_clock(value.text + 10)
-                if seconds >= 0 and load64(value.text + 2) >> 48 == self.known_day:
-                    self.numbers[i] = self.known_midnight + seconds
+            seconds = -1
+            if matches(known, value):
+                memcpy(to, known.printed, PRINTED)
+                seconds = known.seconds
+                if known.clock:
+                    memcpy(to + 11, value.text + known.clock, 8)
+                    seconds = printed_clock(value.text + known.clock)
+            if seconds < 0:
+                if not parse_moment(value, self.order, &moment):
+                    self.values[i].state = INVALID
                     continue
-            if not parse_moment(value, self.order, &moment):
-                self.values[i].state = INVALID
-                continue
-            print_moment(moment, to)
-            self.known_month, self.known_day = load64(to), load64(to + 2) >> 48
-            self.known_midnight = 86400 * days_from_1970(moment)
-            self.values[i] = Value(to, PRINTED, PRESENT)
-            self.numbers[i] = self.known_midnight + seconds_of_day(moment)
+                learn(known, value, moment)
+                memcpy(to, known.printed, PRINTED)
+                seconds = known.seconds
+            self.values[i].text, self.values[i].length, self.numbers[i] = to, PRINTED, known.midnight + seconds
             to += PRINTED
         return 0
+
+
+cdef inline bint matches(const Pattern* known, Value value) noexcept nogil:
+    cdef uint64_t difference = value.length ^ known.length
+    cdef size_t at
+    if difference:
+        return False
+    for at in range(0, <size_t>LONGEST_PATTERN, 8):
+        difference |= (load64(value.text + at) ^ load64(known.text + at)) & load64(known.mask + at)
+    return difference == 0
+
+
+cdef void learn(Pattern* known, Value value, Moment moment) noexcept nogil:
+    print_moment(moment, known.printed)
+    known.midnight, known.seconds = 86400 * days_from_1970(moment), seconds_of_day(moment)
+    known.length, known.clock = value.length if value.length <= LONGEST_PATTERN else 0, 0
+    memcpy(known.text, value.text, known.length)
+    memset(known.mask, 0, LONGEST_PATTERN)
+    memset(known.mask, 0xFF, known.length)
+    # With AM or PM the digits are not the hour.
+    if known.length and moment.clock != NULL and lower(value.text[known.length - 1]) != b"m":
+        if moment.clock + 8 <= value.text + known.length and load64(moment.clock) == load64(known.printed + 11):
+            known.clock = moment.clock - value.text
+            memset(known.mask + known.clock, 0, 8)
 
 
 cdef class Period(Column):
@@ -119,11 +154,11 @@ cdef inline int seconds_of_day(Moment moment) noexcept nogil:
 
 
 cdef inline int64_t printed_clock(const uint8_t* at) noexcept nogil:
-    """The seconds since midnight in ` 09:30:01`, or -1."""
-    cdef uint64_t digits = load64(at + 1) ^ load64(b"00:00:00")
+    """The seconds since midnight in `09:30:01`, or -1."""
+    cdef uint64_t digits = load64(at) ^ load64(b"00:00:00")
     cdef uint64_t excess = (digits | (digits + 0x767A7F767A7F767DULL)) & 0x8080808080808080ULL
     cdef uint64_t pairs = 10 * digits + (digits >> 8)
-    if at[0] != b" " or excess or pairs & 0xFF > 23:
+    if excess or pairs & 0xFF > 23:
         return -1
     return 3600 * (pairs & 0xFF) + 60 * (pairs >> 24 & 0xFF) + (pairs >> 48 & 0xFF)
 
@@ -205,11 +240,13 @@ cdef bint read_date(Cursor* cursor, DateOrder order, Moment* moment) noexcept no
 cdef bint read_clock(Cursor* cursor, Moment* moment) noexcept nogil:
     cdef int ignored, digits
     moment.hour = moment.minute = moment.second = 0
+    moment.clock = NULL
     if cursor.at == cursor.end:
         return True
     skip(cursor, b"t") or skip(cursor, b":") or skip(cursor, b",") or skip(cursor, b"\t")  # a tab joins two columns
     while skip(cursor, b" "):
         pass
+    moment.clock = cursor.at
     digits = read_number(cursor, 2, &moment.hour)
     cdef bint colons = skip(cursor, b":")
     if digits < (1 if colons else 2) or read_number(cursor, 2, &moment.minute) < (1 if colons else 2):

@@ -8,7 +8,11 @@ from logs import line
 from reference import Question
 from test_kernel import check
 
-from fastparse.times import DateOrder, read_time
+from fastparse.columns import Field
+from fastparse.lines import Lines
+from fastparse.query import Query
+from fastparse.scanner import Scanner
+from fastparse.times import DateOrder, Time, read_time
 
 SPELLINGS = {
     "2013-07-21 09:30:01": [
@@ -57,3 +61,16 @@ def test_the_shortcut_for_a_repeated_day_checks_every_character():
         Question("visits", "track_time"),
         b"".join(line(track_time=t) + b"\n" for n in near for t in (good, n)),
     )
+
+
+@pytest.mark.parametrize(
+    "good", [b"21/Jul/2013:19:30:01 +0800", b"2013-07-21T11:30:01Z", b"2013/7/21 11:30:01 PM", b"20130721"]
+)
+def test_the_shortcut_agrees_with_the_full_reading_in_any_spelling(good):
+    near = [good[:at] + bytes([byte]) + good[at + 1 :] for at in range(len(good)) for byte in b"0129:"]
+    times = [time for changed in near for time in (good, changed)]
+    column = Time(field := Field(0))
+    query = Query(0, [column], [], column, None)
+    Scanner(Lines(b"\x01"), [field, column], [query]).scan(b"\n".join(times))
+    expected = filter(None, (read_time(time, DateOrder.UNKNOWN) for time in times))
+    assert query.take_lines().decode().splitlines() == [printed for printed, _ in expected]
