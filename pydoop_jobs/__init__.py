@@ -13,8 +13,19 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "InputError", "Job", "JobError", "Result", "UsageError", "count", "distinct", "locate", "rows", "run", "split", "total",
-]  # fmt: skip
+    "InputError",
+    "Job",
+    "JobError",
+    "Result",
+    "UsageError",
+    "count",
+    "distinct",
+    "locate",
+    "rows",
+    "run",
+    "split",
+    "total",
+]
 
 # Last on the path, so that a program's own Pydoop is not displaced.
 sys.path.append(os.path.join(os.path.dirname(__file__), "_bundled"))

@@ -17,7 +17,7 @@ def cache_dir() -> Path:
 
 
 def cached(name: str, build: Callable[[Path], object]) -> Path:
-    """Return the cache folder `name`, first having `build` fill an empty folder if it is absent or damaged."""
+    """The cache folder `name`. If it is absent or damaged, `build` first fills an empty one."""
     folder = cache_dir() / name
     if _is_intact(folder):
         return folder

@@ -22,8 +22,8 @@ _ADVICE = {
     "kerberos|GSS|authenticat": "Get a ticket with kinit.",
     "safe mode": "Wait until `hdfs dfsadmin -safemode get` says OFF.",
     "queue": "Name a queue that you may use with --queue; `mapred queue -list` shows them.",
-    "permission denied": "Ask for write access, or name another staging folder with -D yarn.app.mapreduce.am.staging-dir.",
-    "refused|no answer|unknownhost": "Check that the cluster is up, and that $HADOOP_CONF_DIR holds its addresses.",
+    "permission denied": "Ask for access, or set -D yarn.app.mapreduce.am.staging-dir to a folder of yours.",
+    "refused|no answer|unknownhost": "Check that the cluster is up, and the addresses in $HADOOP_CONF_DIR.",
 }
 
 Check = tuple[str, Callable[[], str]]

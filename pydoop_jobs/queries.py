@@ -39,7 +39,9 @@ class Scan:
         key = dimensions.join(
             [self._printed(job, name) for name in job.by] or [dimensions.make(Constant, UNGROUPED)]
         )
-        required = [dimensions.presence(name) for name in job.requires if name != "url" or has(self._layout, name)]
+        required = [
+            dimensions.presence(name) for name in job.requires if name != "url" or has(self._layout, name)
+        ]
         distinct: Column | None = None
         number: Column | None = None
         if measure.kind in ("distinct", "visits"):

@@ -17,7 +17,6 @@ from pydoop_jobs.storage import Location
 _TEXT = "org.apache.hadoop.io.Text"
 _PIPES = {
     VERSION: __version__,
-    "mapreduce.framework.name": "yarn",
     "mapred.mapper.new-api": "false",
     "mapred.reducer.new-api": "false",
     "mapred.input.format.class": "pydoop_jobs.Splits",

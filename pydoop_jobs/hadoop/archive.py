@@ -41,7 +41,7 @@ def task_archive(with_interpreter: bool, with_parquet: bool) -> Path:
 def _package_files(packages: tuple[str, ...]) -> Iterator[tuple[str, Path]]:
     for package in packages:
         spec = find_spec(package)
-        for folder in map(Path, spec and spec.submodule_search_locations or ()):
+        for folder in map(Path, (spec and spec.submodule_search_locations) or ()):
             yield from _files_under(folder, f"site/{package}")
             yield from _files_under(folder.with_name(f"{package}.libs"), f"site/{package}.libs")
 

@@ -17,7 +17,10 @@ from pydoop_jobs.storage import Entry, Extent
 
 # These JVMs only move bytes, so the quick compiler and the serial collector serve best. The second flag
 # picks that collector only where no other is named; naming two would stop the JVM from starting.
-LIGHT_JVM = "-XX:+IgnoreUnrecognizedVMOptions -XX:+NeverActAsServerClassMachine -XX:TieredStopAtLevel=1 -XX:-UsePerfData"
+LIGHT_JVM = (
+    "-XX:+IgnoreUnrecognizedVMOptions -XX:+NeverActAsServerClassMachine"
+    " -XX:TieredStopAtLevel=1 -XX:-UsePerfData"
+)
 FIRST_CONTACT = 40  # seconds
 _PATIENCE = 300  # once a run is under way, enough for a failover
 _CLEARING_UP = 30
@@ -33,7 +36,7 @@ class Client:
 
     def __init__(self, hadoop: Hadoop, settings: Mapping[str, str] | None = None) -> None:
         self.jar = support_jar(hadoop)
-        self._hadoop, self._settings = hadoop, settings or {}
+        self._hadoop, self._settings = hadoop, {**(settings or {}), "mapreduce.framework.name": "yarn"}
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._is_in_step = True
         self._has_answered = False
@@ -106,9 +109,8 @@ class Client:
                         raise type(error)(f"{self._who_answers(name, arguments)}: {error}")
                     return messages
         self._log.seek(0)
-        raise JobError(
-            f"{self._hadoop.command} ended unexpectedly: {self._log.read()[-2000:].decode(errors='replace').strip()}"
-        )
+        last_words = self._log.read()[-2000:].decode(errors="replace").strip()
+        raise JobError(f"{self._hadoop.command} ended unexpectedly: {last_words}")
 
     def _who_answers(self, name: str, arguments: tuple[object, ...]) -> str:
         if name in ("nodes", "submit", "poll"):

@@ -1,6 +1,7 @@
-"""A map task's input. Its JVM reads, as it knows Kerberos and every file system, into memory that the two share.
+"""A map task's input, which its JVM reads into memory that the two share.
 
-That spares the four copies that a Pipes record costs, and leaves lines, compression and layouts to Python.
+The JVM knows Kerberos and every file system; lines, compression and layouts are left to Python.
+Sharing spares the four copies that a Pipes record costs.
 """
 
 import mmap

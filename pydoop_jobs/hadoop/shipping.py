@@ -61,7 +61,7 @@ def _launcher(python: str) -> Path:
 
 
 def _uploaded(file: Path, store: Location, unfinished: Location, present: dict[str, int]) -> str:
-    """Published by a rename that never replaces: a file whose time stamp changes fails the jobs that use it."""
+    """Published by a rename that never replaces: a changed time stamp fails the jobs using the file."""
     ending = ".tgz" if file.name.endswith(".tar.gz") else file.suffix
     name = f"{re.sub(r'[^A-Za-z]', '', file.stem)[:20]}-{_content_digest(file)}{ending}"
     storage, target, size = store.storage, (store / name).path, file.stat().st_size

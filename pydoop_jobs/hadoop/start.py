@@ -13,7 +13,7 @@ if __name__ == "__main__":
         import fastparse.base  # noqa: F401
     except ImportError as error:
         sys.exit(
-            f"{error}: the job was compiled for another Python than {sys.executable} ({sys.version.split()[0]}). "
+            f"{error}: the job was not compiled for {sys.executable} ({sys.version.split()[0]}). "
             "Use the client's minor version, or install pydoop-jobs in that environment."
         )
     from pydoop_jobs.hadoop.task import main

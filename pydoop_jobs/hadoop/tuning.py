@@ -82,7 +82,7 @@ def shape(
     smallest = min(containers.values())
     settings = {
         UBER: str(uber).lower(),
-        "mapreduce.job.reduce.slowstart.completedmaps": "1.0",  # a waiting reducer would only take a map's place
+        "mapreduce.job.reduce.slowstart.completedmaps": "1.0",  # or reducers take the maps' places
         "mapreduce.task.io.sort.mb": str(16 if work // maps < _SMALLEST_SPLIT else smallest // 10),
         "yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms": "100" if maps < 100 else "500",
         "yarn.client.application-client-protocol.poll-interval-ms": "20",

@@ -60,7 +60,7 @@ class _Reading:
 
 
 class Feeder:
-    """Threads take a piece each. When none is left they share one, so a lone gzip or CSV file uses them too."""
+    """Threads take a piece each. When none is left they share one, as for a lone gzip or CSV file."""
 
     def __init__(self, pieces: Iterable[Piece], plan: Plan) -> None:
         self._pieces, self._plan = list(pieces)[::-1], plan

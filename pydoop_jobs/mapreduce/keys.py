@@ -1,4 +1,4 @@
-"""The keys that tasks emit. Their values are blocks of many records, so nothing crosses into Python per line."""
+"""The keys that tasks emit. Their values are blocks of many records, never single ones."""
 
 import struct
 from typing import NamedTuple
