@@ -184,7 +184,7 @@ class HadoopEngine(ExitStack):
 
         def submit(changes: Mapping[str, str]) -> Application:
             application = Application(
-                self.client, settings | changes, splits, (f.path for f in folders.values()), errors
+                self.client, {**settings, **changes}, splits, (f.path for f in folders.values()), errors
             )
             self.application_ids.append(application.id)
             application.wait(self._listener)
