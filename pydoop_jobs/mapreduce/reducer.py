@@ -57,7 +57,7 @@ class LogCombiner(BucketReducer, api.Combiner):
         for block in blocks:
             self.context.increment_counter(self._bytes_in, len(block))
             table.merge(block)
-            if table.nbytes > self.plan.memory // 16:
+            if table.nbytes > self.plan.memory // 4:
                 self._emit(bucket, table)
         self._emit(bucket, table)
 

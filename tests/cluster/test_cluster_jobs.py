@@ -49,7 +49,7 @@ def test_ad_age(cluster, measure):
 def test_uv_over_ten_splits_and_three_reducers(cluster, tmp_path):
     generate(tmp_path / "made.log", size=40_000_000, seed=3, broken=1)
     expected = answer("uv", (tmp_path / "made.log").read_bytes())
-    settings = (f"{SPLIT_SIZE}=4100000", "mapreduce.job.reduces=3", f"{engine.TASK_MEMORY}=100000")
+    settings = (f"{SPLIT_SIZE}=4100000", "mapreduce.job.reduces=3", f"{engine.TASK_MEMORY}=300000")
     output = f"{cluster.folder}/out"
     flags = ["-o", output, "--summary", tmp_path / "summary", *(f"-D{setting}" for setting in settings)]
     assert cluster.run("uv", cluster.put(tmp_path / "made.log"), *flags).rows == []
