@@ -19,7 +19,7 @@ def draw(races: Sequence[Race]) -> str:
     for race in races:
         if race.contenders[0].is_disqualified:
             continue
-        timed = [one for one in reversed(race.contenders) if one.figures and not one.is_disqualified]
+        timed = [one for one in race.contenders if one.figures and not one.is_disqualified]
         height = FRAME_HEIGHT + BAR_HEIGHT * len(timed)
         place = ElementTree.SubElement(page, "g", transform=f"translate(0 {top})")
         place.append(_bars(race, timed).to_svg_group(WIDTH, height))
@@ -30,14 +30,14 @@ def draw(races: Sequence[Race]) -> str:
 
 def _bars(race: Race, contenders: list[Contender]) -> leather.Chart:
     metric = race.case.headline
-    bars, colours = [], []
+    bars, colours = [], {}
     for contender in contenders:
         seconds, ratio = spreads(contender)[metric].median, ratios(race, contender).get(metric)
         label = f"{contender.name}: {short_number(seconds)} s" + (f", {ratio:.1f}x" if ratio else "")
         bars.append((seconds, label))
         is_ours = contender.name == OURS
-        colours.append(OUR_COLOUR if is_ours else FLOOR_COLOUR if contender.is_floor else RIVAL_COLOUR)
+        colours[label] = OUR_COLOUR if is_ours else FLOOR_COLOUR if contender.is_floor else RIVAL_COLOUR
     chart = leather.Chart(race.title)
-    chart.add_bars(bars, fill_color=lambda bar: colours[bar.i])
+    chart.add_bars(bars, fill_color=lambda bar: colours[bar.y])
     chart.add_x_axis(name="seconds, median")
     return chart

@@ -23,7 +23,8 @@ _LOOKING_UP = ("province", "etl", "report")
 _QUEUE = "mapreduce.job.queuename"
 _METHOD = (
     "Task CPU covers every process of a task, but not its JVM's start. Container memory covers the "
-    "application master. Peak memory is the largest task's, as Hadoop samples it every few seconds."
+    "application master. Peak memory is the largest task's, as Hadoop samples it every three seconds: "
+    "a shorter task of ours shows without its Python process."
 )
 
 

@@ -159,4 +159,4 @@ def _cell(name: str, spread: Spread, ratio: float | None) -> str:
 
 
 def short_number(value: float) -> str:
-    return f"{value:.0f}" if value >= 100 else f"{value:.3g}" if value >= 0.001 else f"{value:.4f}"
+    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"

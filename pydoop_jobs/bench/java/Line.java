@@ -8,7 +8,6 @@ import org.apache.hadoop.io.WritableComparator;
 /** Finds a line's first fields in its bytes, with no decoding and no allocation. One is reused for all. */
 final class Line {
   private static final byte[] HEADER = "url".getBytes(UTF_8);
-  private static final byte[] ESCAPED_TAB = "%09".getBytes(UTF_8);
   private static final byte[] DASH = {'-'};
   private static final byte[][] MISSING = {{'\\', 'N'}, "null".getBytes(UTF_8), "NULL".getBytes(UTF_8)};
 
@@ -81,15 +80,24 @@ final class Line {
       target.add(DASH);
       return;
     }
-    int from = start;
+    if (needsEscapes()) {
+      target.add(Escapes.decode(bytes, start, end).replace("\t", "%09").getBytes(UTF_8));
+    } else {
+      target.add(bytes, start, end);
+    }
+  }
+
+  private boolean needsEscapes() {
+    boolean isAscii = true;
     for (int i = start; i < end; i++) {
-      if (bytes[i] == '\t') {
-        target.add(bytes, from, i);
-        target.add(ESCAPED_TAB);
-        from = i + 1;
+      if (bytes[i] <= '\t') { // bytes are signed
+        if (bytes[i] == '\t') {
+          return true;
+        }
+        isAscii = false;
       }
     }
-    target.add(bytes, from, end);
+    return !isAscii && !Escapes.isUtf8(bytes, start, end);
   }
 
   private boolean selectedEquals(byte[] word) {

@@ -70,6 +70,9 @@ final class Usual {
     protected void map(LongWritable offset, Text text, Context context)
         throws IOException, InterruptedException {
       String line = text.toString();
+      if (line.indexOf('\uFFFD') >= 0) {
+        line = Escapes.decode(text.getBytes(), 0, text.getLength());
+      }
       boolean tabs = line.indexOf('\u0001') < 0;
       String[] fields = line.split(tabs ? "\t" : "\u0001", -1);
       if (fields.length < fewestFields || (tabs && fields.length < Rival.FIELDS_WITH_IP)) {
