@@ -31,7 +31,7 @@ def stored_files(size, nodes, file_size=100 * BLOCK):
 def planned(job, files, nodes, given=None):
     plan = plan_job(job, {})
     work = total_work(files, plan)
-    shape = tuning.shape(plan, work, [NODE] * nodes, given or {}, {})
+    shape = tuning.shape(plan, files, [NODE] * nodes, given or {}, {})
     return shape, pack(portions(files, plan, work // shape.maps // 8), shape.maps)
 
 
@@ -69,7 +69,7 @@ def test_java_and_python_share_the_container_and_keep_the_clusters_options():
     inherited = {"mapreduce.map.java.opts": "-Xmx3g -XX:+UseG1GC -Dsite=1"}
     for size in (1024, 4096):
         given = {f"mapreduce.{kind}.memory.mb": str(size) for kind in ("map", "reduce")}
-        shape = tuning.shape(plan_job("uv", {}), TB, [NODE], given, inherited)
+        shape = tuning.shape(plan_job("uv", {}), [Entry("/log", TB, False)], [NODE], given, inherited)
         options = shape.settings["mapreduce.map.java.opts"]
         [heap] = re.findall(r"-Xmx(\w+)m", options)
         assert 0.6 * size < int(heap) + (shape.python_memory >> 20) < 0.75 * size
@@ -84,3 +84,12 @@ def test_the_users_settings_win():
     )
     shape, splits = planned("uv", stored_files(TB // 10, 10), 10, given)
     assert (len(splits), shape.reducers, shape.settings["mapreduce.map.java.opts"]) == (5, 7, "-Da")
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "cores", "is_uber"),
+    [("a", 10**9, 16, True), ("a", 10**10, 16, False), ("a", 10**10, 2, True), ("a.gz", 10**9, 2, False)],
+)
+def test_a_job_stays_in_the_master_only_where_containers_would_be_slower(name, size, cores, is_uber):
+    shape = tuning.shape(plan_job("uv", {}), [Entry(name, size, False)], [tuning.Node(65536, cores)], {}, {})
+    assert shape.is_uber == is_uber

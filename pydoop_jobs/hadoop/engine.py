@@ -74,8 +74,7 @@ class HadoopEngine(ExitStack):
     def execute(self, plan: Plan, files: list[Entry], folders: Mapping[bytes, Location]) -> Outcome:
         luggage = Luggage(plan, self._options, self.client.jar)
         inherited = dict(zip(tuning.INHERITED, self.client.call("settings", *tuning.INHERITED), strict=True))
-        work = total_work(files, plan)
-        shape = tuning.shape(plan, work, self.nodes, self._given, inherited)
+        shape = tuning.shape(plan, files, self.nodes, self._given, inherited)
         shipped = luggage.ship(self._store, self._work, self._given)
         first = plan.jobs[0]
         writes_parts = PART in folders and len(plan.jobs) == 1 and bool(first.by) and not first.top
@@ -89,7 +88,7 @@ class HadoopEngine(ExitStack):
         )
         outcome = Outcome(plan, 256 * MIB)
         outcome.tasks_wrote_parts |= plan.reducers_write_parts
-        splits = self._splits(files, plan, work, shape.maps)
+        splits = self._splits(files, plan, shape.maps)
         results = {NOTES: self.scratch("notes"), PARTIALS: self.scratch("partials")}
         self.settings = shape.settings
         self.counters = self._run(plan, shape, shipped, splits, {**folders, **results})
@@ -143,7 +142,7 @@ class HadoopEngine(ExitStack):
         self.client.make_temporary_folder(work.path)
         return work
 
-    def _splits(self, files: list[Entry], plan: Plan, work: int, maps: int) -> list[Split]:
+    def _splits(self, files: list[Entry], plan: Plan, maps: int) -> list[Split]:
         """Local files are copied to the cluster first."""
         staged = {}
         for number, file in enumerate(files):
@@ -154,7 +153,7 @@ class HadoopEngine(ExitStack):
                 except OSError as error:
                     raise UsageError(f"{file.path}: cannot read it: {error.strerror}") from None
         size = number_setting(self._given, SPLIT_SIZE)
-        found = portions(files, plan, size or max(1, work // maps // 8))
+        found = portions(files, plan, size or max(1, total_work(files, plan) // maps // 8))
         found = [
             p._replace(piece=p.piece._replace(path=staged.get(p.piece.path, p.piece.path))) for p in found
         ]

@@ -9,7 +9,8 @@ from pydoop_jobs.errors import UsageError
 from pydoop_jobs.hadoop.client import LIGHT_JVM
 from pydoop_jobs.mapreduce.keys import MAX_BUCKETS
 from pydoop_jobs.plan import MIB, Plan
-from pydoop_jobs.splits import SPLIT_SIZE, number_setting
+from pydoop_jobs.splits import SPLIT_SIZE, cost, number_setting, total_work
+from pydoop_jobs.storage import Entry
 
 GIB = 1024 * MIB
 MAPS, REDUCERS, UBER = "mapreduce.job.maps", "mapreduce.job.reduces", "mapreduce.job.ubertask.enable"
@@ -29,7 +30,7 @@ _SMALLEST_SPLIT = 256 * MIB  # a task costs 3 seconds of processor before its fi
 _LARGEST_SPLIT = 8 * GIB  # a minute or two from a disk, and as much to redo after a failure
 _WORK_FOR_A_REDUCER = 16 * GIB  # which is about 10 million visitors
 _WORK_FOR_A_BUCKET = 24 * MIB
-_UBER_WORK = GIB  # less than this is done before further containers could start
+_STARTING_CONTAINERS = GIB  # the work that one task does in the time that takes
 _FEW_VALUES = {*PLACES, "month", "day", "hour"}
 
 
@@ -64,8 +65,9 @@ def slots(nodes: list[Node], container_mb: int = _CONTAINER_MB) -> int:
 
 
 def shape(
-    plan: Plan, work: int, nodes: list[Node], given: Mapping[str, str], inherited: Mapping[str, str]
+    plan: Plan, files: list[Entry], nodes: list[Node], given: Mapping[str, str], inherited: Mapping[str, str]
 ) -> Shape:
+    work, is_plain = total_work(files, plan), all(cost(file.path, plan) == 1 for file in files)
     containers = {
         kind: number_setting(given, f"mapreduce.{kind}.memory.mb", 512) or _CONTAINER_MB
         for kind in ("map", "reduce")
@@ -73,10 +75,8 @@ def shape(
     capacity = slots(nodes, containers["map"])
     maps, reducers = _maps(work, capacity, given), _reducers(plan, work, capacity, given)
     is_free = not {MAPS, SPLIT_SIZE} & set(given)
-    uber = (
-        given.get(UBER, str(work <= _UBER_WORK and reducers <= 1 and is_free)).lower() == "true"
-        and reducers <= 1
-    )
+    pays = is_free and _is_sooner_in_the_master(work, capacity, is_plain)
+    uber = given.get(UBER, str(pays)).lower() == "true" and reducers <= 1
     maps = 1 if uber and is_free else maps
     buckets = reducers * max(1, min(256, work // _WORK_FOR_A_BUCKET) // max(1, reducers))
     smallest = min(containers.values())
@@ -105,6 +105,12 @@ def shape(
         int(smallest * _PYTHON_SHARE) * MIB,
         settings,
     )
+
+
+def _is_sooner_in_the_master(work: int, capacity: int, is_plain: bool) -> bool:
+    """On plain text one task keeps two cores busy, one reading and one scanning."""
+    speed_up = max(1, capacity / 2 if is_plain else capacity)
+    return work - work / speed_up <= _STARTING_CONTAINERS
 
 
 def _maps(work: int, capacity: int, given: Mapping[str, str]) -> int:
