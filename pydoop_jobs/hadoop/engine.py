@@ -91,7 +91,7 @@ class HadoopEngine(ExitStack):
         splits = self._splits(files, plan, shape.maps)
         results = {NOTES: self.scratch("notes"), PARTIALS: self.scratch("partials")}
         self.settings = shape.settings
-        self.counters = self._run(plan, shape, shipped, splits, {**folders, **results})
+        self._run(plan, shape, shipped, splits, {**folders, **results})
         self._collect(results[NOTES].entries(), outcome)
         if outcome.accounts.tasks != len(splits):
             raise JobError(
@@ -166,7 +166,7 @@ class HadoopEngine(ExitStack):
         shipped: dict[str, str],
         splits: list[Split],
         folders: Mapping[bytes, Location],
-    ) -> dict[str, dict[str, int]]:
+    ) -> None:
         errors = self.scratch("errors")
         name = plan.jobs[0].name if len(plan.jobs) == 1 else "report"
         settings = {
@@ -181,16 +181,14 @@ class HadoopEngine(ExitStack):
         for folder in folders.values():
             self.client.make_folder((folder / "_attempts").path)
 
-        def submit(changes: Mapping[str, str]) -> Application:
-            application = Application(
-                self.client, {**settings, **changes}, splits, (f.path for f in folders.values()), errors
-            )
+        def submit(chosen: Mapping[str, str]) -> Application:
+            application = Application(self.client, chosen, splits, (f.path for f in folders.values()), errors)
             self.application_ids.append(application.id)
             application.wait(self._listener)
             return application
 
         try:
-            application = submit({})
+            application = submit(settings)
         except TaskFailure:
             if not shape.is_uber or self._given.get("mapreduce.map.maxattempts") == "1":
                 raise
@@ -198,12 +196,14 @@ class HadoopEngine(ExitStack):
                 "A task failed inside the application master, which retries none. Trying in containers."
             )
             attempts = {f"mapreduce.{kind}.maxattempts": "2" for kind in ("map", "reduce")}
-            application = submit({**attempts, **self._given, tuning.UBER: "false"})
+            application = submit({**attempts, **settings, tuning.UBER: "false"})
         counters = application.counters()
         self._listener.say(_describe(counters, len(splits), shape.reducers))
+        for group, values in counters.items():
+            totals = self.counters.setdefault(group, {})
+            totals.update({name: totals.get(name, 0) + value for name, value in values.items()})
         for folder in folders.values():
             self.client.remove((folder / "_attempts").path)
-        return counters
 
     def _collect(self, files: list[Entry], outcome: Outcome) -> None:
         for file in files:
@@ -220,7 +220,6 @@ def _describe(counters: dict[str, dict[str, int]], maps: int, reducers: int) -> 
             ("HDFS_BYTES_READ", "bytes read from HDFS"),
             ("bytes in", "bytes into the combiner"),
             ("MAP_OUTPUT_MATERIALIZED_BYTES", "bytes shuffled"),
-            ("CPU_MILLISECONDS", "ms of task CPU"),
             ("NUM_FAILED_MAPS", "failed map attempts"),
             ("NUM_FAILED_REDUCES", "failed reduce attempts"),
         )

@@ -48,6 +48,8 @@ def _yarn(folder: Folder, address: Mapping[str, str]) -> dict[str, str]:
         "yarn.nodemanager.log-dirs": str(folder.logs / "userlogs"),
         "yarn.nodemanager.aux-services": "mapreduce_shuffle",
         "yarn.nodemanager.vmem-check-enabled": "false",
+        # Left true, it hands the physical memory check to cgroups, which are off, so nothing is checked.
+        "yarn.nodemanager.resource.memory.enforced": "false",
         # The stock 90% takes the only node out of service on many a laptop.
         "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": "100",
     }

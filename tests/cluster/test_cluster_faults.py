@@ -121,7 +121,7 @@ def test_a_slow_task_is_not_timed_out(cluster):
 
 @slow
 def test_a_task_over_its_containers_memory_is_named(cluster):
-    python = cluster.faulty_python(MAP, "held = b'x' * (1200 << 20); time.sleep(60)")
+    python = cluster.faulty_python(MAP, "held = b'x' * (1200 << 20); time.sleep(30); raise ValueError")
     finished = cluster.run(
         "uv", cluster.put(LOG), "--task-python", python, "-Dmapreduce.job.maps=1", *ONE_ATTEMPT
     )
