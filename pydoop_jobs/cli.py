@@ -1,5 +1,6 @@
 """The command line: finds the job or tool, and turns failures into a line and an exit status."""
 
+import gc
 import importlib
 import os
 import signal
@@ -27,6 +28,7 @@ class Signalled(KeyboardInterrupt):
 
 
 def main() -> int:
+    gc.set_threshold(100_000)  # collections while modules load, and at exit, were a tenth of a small job
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _stop)
@@ -44,6 +46,8 @@ def main() -> int:
     except OSError as error:
         print(f"pydoop-jobs: {harmless(str(error))}", file=sys.stderr)
         return JobError.status
+    finally:
+        gc.freeze()
 
 
 def _stop(number: int, _: object) -> None:

@@ -1,5 +1,6 @@
 """Hands chunks of the input to the threads that map them."""
 
+import mmap
 import threading
 from collections.abc import Callable, Iterable, Iterator
 
@@ -15,7 +16,8 @@ class FileSource:
     """One for each thread, as every block is read into the same buffer."""
 
     def __init__(self) -> None:
-        self._buffer = memoryview(bytearray(BLOCK))
+        # Aligned to a page: at the 16 bytes past one that malloc gives, some processors copy 4 times slower.
+        self._buffer = memoryview(mmap.mmap(-1, BLOCK, mmap.MAP_PRIVATE))
         self.bytes_read = 0
 
     def blocks(self, path: str, start: int, stop: int) -> Iterator[Block]:

@@ -1,5 +1,6 @@
 import os
 import re
+import signal
 import subprocess
 import sys
 import uuid
@@ -20,7 +21,8 @@ class Cluster:
         return pydoop_jobs(*arguments, env=self.env | more_env, timeout=900)
 
     def start(self, *arguments):
-        return start(*arguments, env=self.env)
+        # A shell's background job, as the tests may be, inherits an ignored SIGINT.
+        return start(*arguments, env=self.env, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
 
     def tool(self, *command):
         done = subprocess.run(list(map(str, command)), env=self.env, capture_output=True, text=True)

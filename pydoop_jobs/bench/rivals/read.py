@@ -1,5 +1,6 @@
 """The local floor: reads files on all cores and does nothing with them: FILE_LIST"""
 
+import mmap
 import os
 import sys
 import threading
@@ -14,7 +15,7 @@ def main(file_list: str) -> None:
     pieces = iter([(path, start) for path in paths for start in range(0, os.path.getsize(path), PIECE)])
 
     def read() -> None:
-        buffers = [bytearray(BUFFER)]
+        buffers = [mmap.mmap(-1, BUFFER, mmap.MAP_PRIVATE)]  # aligned to a page, which copies fastest
         for path, start in pieces:
             with open(path, "rb", buffering=0) as file:
                 for offset in range(start, start + PIECE, BUFFER):
