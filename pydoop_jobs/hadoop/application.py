@@ -71,7 +71,7 @@ class Application:
         listener.say(f"Submitted {self.id}: {address}")
         while state not in _ENDED:
             listener.progress(float(progress), "running" if state == "RUNNING" else "waiting for the cluster")
-            time.sleep(min(1.0, 0.03 + (time.monotonic() - started) / 400))
+            time.sleep(min(1.0, 0.05 + (time.monotonic() - started) / 400))
             if time.monotonic() - looked > 1:
                 looked = time.monotonic()
                 self._look_for_failures()

@@ -21,6 +21,12 @@ LIGHT_JVM = (
     "-XX:+IgnoreUnrecognizedVMOptions -XX:+NeverActAsServerClassMachine"
     " -XX:TieredStopAtLevel=1 -XX:-UsePerfData"
 )
+# Closing an HDFS file otherwise often sleeps 400 ms, and a job closes a dozen. The waits double, so the
+# patience in all is no less than the stock one.
+QUICK_CLOSING = {
+    "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": "5",
+    "dfs.client.block.write.locateFollowingBlock.retries": "13",
+}
 FIRST_CONTACT = 40  # seconds
 _PATIENCE = 300  # once a run is under way, enough for a failover
 _CLEARING_UP = 30
@@ -36,7 +42,7 @@ class Client:
 
     def __init__(self, hadoop: Hadoop, settings: Mapping[str, str] | None = None) -> None:
         self.jar = support_jar(hadoop)
-        self._hadoop, self._settings = hadoop, {**(settings or {}), "mapreduce.framework.name": "yarn"}
+        self._hadoop, self._settings = hadoop, {**QUICK_CLOSING, **(settings or {}), "mapreduce.framework.name": "yarn"}
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._is_in_step = True
         self._has_answered = False

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pydoop_jobs.dimensions import PLACES
 from pydoop_jobs.errors import UsageError
-from pydoop_jobs.hadoop.client import LIGHT_JVM
+from pydoop_jobs.hadoop.client import LIGHT_JVM, QUICK_CLOSING
 from pydoop_jobs.mapreduce.keys import MAX_BUCKETS
 from pydoop_jobs.plan import MIB, Plan
 from pydoop_jobs.splits import SPLIT_SIZE, cost, number_setting, total_work
@@ -81,6 +81,7 @@ def shape(
     buckets = reducers * max(1, min(256, work // _WORK_FOR_A_BUCKET) // max(1, reducers))
     smallest = min(containers.values())
     settings = {
+        **QUICK_CLOSING,
         UBER: str(uber).lower(),
         "mapreduce.job.reduce.slowstart.completedmaps": "1.0",  # or reducers take the maps' places
         "mapreduce.task.io.sort.mb": str(16 if work // maps < _SMALLEST_SPLIT else smallest // 10),

@@ -29,6 +29,7 @@ final class Submission {
   private final YarnClient yarn;
   private final ExecutorService master = Executors.newSingleThreadExecutor();
   private Future<?> contact;
+  private long contacted;
   private boolean ended;
 
   Submission(JobConf conf, YarnClient yarn) throws Exception {
@@ -41,7 +42,9 @@ final class Submission {
   ApplicationReport report() throws IOException, YarnException {
     ApplicationReport report = yarn.getApplicationReport(id);
     YarnApplicationState state = report.getYarnApplicationState();
-    if (state == YarnApplicationState.RUNNING && (contact == null || contact.isDone())) {
+    boolean isDue = contact == null || (contact.isDone() && System.nanoTime() - contacted > 2e9);
+    if (state == YarnApplicationState.RUNNING && isDue) {
+      contacted = System.nanoTime();
       contact = master.submit(job::getStatus); // the connection made now still serves just after the end
     }
     ended = state.compareTo(YarnApplicationState.FINISHED) >= 0;

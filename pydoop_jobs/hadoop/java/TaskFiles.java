@@ -66,21 +66,23 @@ public final class TaskFiles implements OutputFormat<Text, Text> {
 
   /** The folders are private until the client publishes them, so only tasks have anything to commit. */
   public static final class Committer extends OutputCommitter {
+    /**
+     * Called only once an attempt has succeeded, so this is where it commits. Asking the master for leave
+     * often costs a second's sleep and is not needed: any attempt's file is complete, and the first one stays.
+     */
     @Override
-    public boolean needsTaskCommit(TaskAttemptContext context) {
-      List<Path[]> written = WRITTEN.get(context.getTaskAttemptID().toString());
-      return written != null && !written.isEmpty();
-    }
-
-    @Override
-    public void commitTask(TaskAttemptContext context) throws IOException {
-      for (Path[] file : WRITTEN.get(context.getTaskAttemptID().toString())) {
+    public boolean needsTaskCommit(TaskAttemptContext context) throws IOException {
+      for (Path[] file : WRITTEN.getOrDefault(context.getTaskAttemptID().toString(), new ArrayList<>())) {
         FileSystem fs = file[0].getFileSystem(context.getJobConf());
-        if (!fs.rename(file[0], file[1]) && !(fs.delete(file[1], false) && fs.rename(file[0], file[1]))) {
+        if (!fs.exists(file[1]) && !fs.rename(file[0], file[1]) && !fs.exists(file[1])) {
           throw new IOException("cannot rename " + file[0] + " to " + file[1]);
         }
       }
+      return false;
     }
+
+    @Override
+    public void commitTask(TaskAttemptContext context) {}
 
     @Override
     public boolean isRecoverySupported(JobContext context) {
