@@ -42,7 +42,10 @@ class Client:
 
     def __init__(self, hadoop: Hadoop, settings: Mapping[str, str] | None = None) -> None:
         self.jar = support_jar(hadoop)
-        self._hadoop, self._settings = hadoop, {**QUICK_CLOSING, **(settings or {}), "mapreduce.framework.name": "yarn"}
+        self._hadoop, self._settings = (
+            hadoop,
+            {**QUICK_CLOSING, **(settings or {}), "mapreduce.framework.name": "yarn"},
+        )
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._is_in_step = True
         self._has_answered = False

@@ -31,6 +31,12 @@ _LARGEST_SPLIT = 8 * GIB  # a minute or two from a disk, and as much to redo aft
 _WORK_FOR_A_REDUCER = 16 * GIB  # which is about 10 million visitors
 _WORK_FOR_A_BUCKET = 24 * MIB
 _STARTING_CONTAINERS = GIB  # the work that one task does in the time that takes
+_LONG_TASK = 4 * GIB
+# In a long task HDFS's checksum loop repays the optimising compiler, if nothing else is given to it.
+_HOT_LOOPS_ONLY = (
+    "-XX:TieredStopAtLevel=4 -XX:Tier4InvocationThreshold=60000 -XX:Tier4MinInvocationThreshold=10000"
+    " -XX:Tier4CompileThreshold=300000 -XX:Tier4BackEdgeThreshold=600000"
+)
 _FEW_VALUES = {*PLACES, "month", "day", "hour"}
 
 
@@ -80,6 +86,7 @@ def shape(
     maps = 1 if uber and is_free else maps
     buckets = reducers * max(1, min(256, work // _WORK_FOR_A_BUCKET) // max(1, reducers))
     smallest = min(containers.values())
+    is_long = is_plain and work // maps >= _LONG_TASK
     settings = {
         **QUICK_CLOSING,
         UBER: str(uber).lower(),
@@ -93,9 +100,11 @@ def shape(
     for kind, size in containers.items():
         options = inherited.get(f"mapreduce.{kind}.java.opts") or inherited.get("mapred.child.java.opts", "")
         settings[f"mapreduce.{kind}.memory.mb"] = str(size)
-        settings[f"mapreduce.{kind}.java.opts"] = _jvm_options(options, size)
+        settings[f"mapreduce.{kind}.java.opts"] = _jvm_options(options, size, is_long and kind == "map")
     if uber:
-        settings |= _uber_settings(maps, max(containers.values()), inherited.get(_MASTER_OPTIONS, ""))
+        settings |= _uber_settings(
+            maps, max(containers.values()), inherited.get(_MASTER_OPTIONS, ""), is_long
+        )
     elif maps < 1000:
         settings[_MASTER_OPTIONS] = f"{inherited.get(_MASTER_OPTIONS, '')} {LIGHT_JVM}".strip()
     settings |= {**given, UBER: settings[UBER], REDUCERS: str(reducers)}
@@ -132,18 +141,18 @@ def _reducers(plan: Plan, work: int, capacity: int, given: Mapping[str, str]) ->
     return min(MAX_BUCKETS, number_setting(given, REDUCERS) or chosen)
 
 
-def _jvm_options(inherited: str, container_mb: int) -> str:
+def _jvm_options(inherited: str, container_mb: int, is_long: bool) -> str:
     """The heap leaves room for Python, which counts against the same container."""
     others = re.sub(r"(?<!\S)-(Xm[xsn]|XX:(Max)?NewSize=)\S+", "", inherited).strip()
     heap = int(container_mb * _HEAP_SHARE)
-    return f"{others} {LIGHT_JVM} -Xms{heap}m -Xmx{heap}m".strip()
+    return f"{others} {LIGHT_JVM} -Xms{heap}m -Xmx{heap}m {_HOT_LOOPS_ONLY * is_long}".strip()
 
 
-def _uber_settings(maps: int, container_mb: int, inherited: str) -> dict[str, str]:
+def _uber_settings(maps: int, container_mb: int, inherited: str, is_long: bool) -> dict[str, str]:
     return {
         "mapreduce.job.ubertask.maxmaps": str(maps + 9),
         "mapreduce.job.ubertask.maxbytes": str(2**62),
         "yarn.app.mapreduce.am.resource.mb": str(container_mb),
-        _MASTER_OPTIONS: _jvm_options(inherited, container_mb),
+        _MASTER_OPTIONS: _jvm_options(inherited, container_mb, is_long),
         "yarn.app.mapreduce.am.job.recovery.enable": "false",  # a restarted master has lost the maps' output
     }

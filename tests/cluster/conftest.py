@@ -22,7 +22,9 @@ class Cluster:
 
     def start(self, *arguments):
         # A shell's background job, as the tests may be, inherits an ignored SIGINT.
-        return start(*arguments, env=self.env, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        return start(
+            *arguments, env=self.env, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+        )
 
     def tool(self, *command):
         done = subprocess.run(list(map(str, command)), env=self.env, capture_output=True, text=True)
