@@ -149,8 +149,12 @@ class HadoopTrack(Cluster):
         groups = self.our_summary.get("hadoop_counters", {}).values()
         tasks = max(self.cores, sum(group.get("TOTAL_LAUNCHED_MAPS", 0) for group in groups))
         if style == "floor":
-            return tuned_settings(ours, stored.size, tasks, only_reads=True) | dict(rules.settings)
-        tuned = tuned_settings(ours, stored.size, tasks, has_many_keys=case.job == "uv" or bool(case.by))
+            return tuned_settings(ours, stored.size, tasks, only_counts=True, only_reads=True) | dict(
+                rules.settings
+            )
+        has_many_keys = case.job == "uv" or bool(case.by)
+        only_counts = not has_many_keys and case.job != "etl"
+        tuned = tuned_settings(ours, stored.size, tasks, has_many_keys=has_many_keys, only_counts=only_counts)
         return tuned | dict(rules.settings) | dict(rules.tuned_settings)
 
 

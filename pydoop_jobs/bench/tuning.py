@@ -38,13 +38,21 @@ def client_environment() -> dict[str, str]:
 
 
 def tuned_settings(
-    ours: Mapping[str, str], size: int, tasks: int, *, has_many_keys: bool = False, only_reads: bool = False
+    ours: Mapping[str, str],
+    size: int,
+    tasks: int,
+    *,
+    has_many_keys: bool = False,
+    only_counts: bool = False,
+    only_reads: bool = False,
 ) -> dict[str, str]:
     """For `size` bytes of input and a cluster that has work for `tasks` maps."""
-    is_uber = size <= UBER_UP_TO
+    # Where we stay in the master with more, so does Java if it only counts: that measured no slower.
+    follows_us = only_counts and ours.get("mapreduce.job.ubertask.enable") == "true"
+    is_uber = size <= UBER_UP_TO or follows_us
     split = max(1, math.ceil(size / (1 if is_uber else tasks)))
     is_long = split >= LONG_FROM and not only_reads
-    container = 2048 if has_many_keys and is_long else 1024
+    container = 2048 if (has_many_keys or is_uber) and is_long else 1024
     task_options = f"-Xmx{container * 4 // 5}m " + (
         f"-Xms{container * 4 // 5}m {LONG_JOB}" if is_long else LIGHT_JVM
     )
