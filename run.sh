@@ -12,7 +12,11 @@ python=$venv/bin/python
 # The optional dependencies that this command needs.
 extra=base
 case ${1-} in test | bench) extra=$1 ;; esac
-[[ $extra == base && " $* " == *[\ =]local\ * && $* == *hdfs://* ]] && extra=hdfs
+if [[ $extra == base && $* == *hdfs://* ]]; then
+    if [[ " $* " == *[\ =]local\ * ]] || ! [[ -n ${HADOOP_HOME-} || $(type -t hadoop) ]]; then
+        extra=hdfs
+    fi
+fi
 
 # Only shell built-ins run when everything is up to date.
 environment_works() { [[ -x $python && -f $venv/checkout && $root -ef $(<"$venv/checkout") ]]; }

@@ -50,8 +50,8 @@ class OutputFolder:
     def _refuse_unless_replaceable(self, existing: Entry, inputs: list[Entry]) -> None:
         if not self._overwrite:
             raise UsageError(f"{self.path} already exists; --overwrite replaces it")
-        inside = self.path.rstrip("/") + "/"
-        if any(f"{path}/".startswith(inside) for file in inputs for path in (file.path, file.target)):
+        inside = _comparable(self.path)
+        if any(_comparable(path).startswith(inside) for file in inputs for path in (file.path, file.target)):
             raise UsageError(f"will not overwrite {self.path}: it holds the input")
         if not self._is_job_output(existing):
             raise UsageError(f"will not overwrite {self.path}: it is not an earlier job's output")
@@ -71,3 +71,8 @@ class OutputFolder:
                 for entry in entries
             )
         )
+
+
+def _comparable(path: str) -> str:
+    """Without the host, as one file system goes by several names."""
+    return re.sub(r"://[^/]*", ":", path, count=1).rstrip("/") + "/"

@@ -136,11 +136,11 @@ def closed_port():
 
 
 def test_wrong_paths_are_refused_before_submission(cluster):
-    log = cluster.put(LOG)
+    log, alias = cluster.put(LOG), cluster.sandbox.addresses()["hdfs"].replace("127.0.0.1", "localhost")
     for arguments, cause in [
         ([f"{cluster.folder}/absent"], "does not exist"),
         ([log, "-o", cluster.folder], "already exists"),
-        ([log, "-o", cluster.folder, "--overwrite"], "holds the input"),
+        ([log, "-o", alias + cluster.folder, "--overwrite"], "holds the input"),
     ]:
         finished = cluster.run("uv", *arguments)
         assert cause in finished.error() and "Submitted" not in finished.stderr
