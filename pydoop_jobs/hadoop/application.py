@@ -41,7 +41,7 @@ _SYMPTOMS = re.compile(r"^Java: .*(EOFException|SocketException|IOException: (nu
 
 
 class TaskFailure(JobError):
-    """The job ended because a task failed on every attempt."""
+    """The job ended because a task failed."""
 
 
 class Application:
@@ -100,14 +100,15 @@ class Application:
     def _failure(self, diagnostics: str) -> JobError:
         self._look_for_failures()
         task = re.search(r"Task failed task(_\w+)", diagnostics)
-        if task is None:
+        own = [cause for attempt, cause in sorted(self._causes.items()) if not task or task[1] in attempt]
+        if not (task or own):
             return JobError(f"{self.id} failed: {_without_frames(diagnostics)}")
-        own = [cause for attempt, cause in sorted(self._causes.items()) if task[1] in attempt]
-        cause = (
-            _SYMPTOMS.sub("", own[-1]) if own else "\n".join(self._client.call("diagnostics")) or diagnostics
-        )
+        headline = diagnostics.strip().partition("\n")[0]
+        # A task that fails inside the application master can take the master down with it.
+        ending = f"failed in task{task[1]}" if task else f"failed ({headline}) after this"
+        cause = _SYMPTOMS.sub("", own[-1]) if own else "\n".join(self._client.call("diagnostics"))
         cause = re.sub(r"(?<=While reading ).*", lambda path: self._names.get(path[0], path[0]), cause)
-        return TaskFailure(f"{self.id} failed in task{task[1]}:\n{_without_frames(cause)}")
+        return TaskFailure(f"{self.id} {ending}:\n{_without_frames(cause or diagnostics)}")
 
 
 def _without_frames(text: str) -> str:
