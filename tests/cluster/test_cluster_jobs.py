@@ -47,8 +47,12 @@ def test_ad_age(cluster, measure):
 
 
 def test_uv_over_ten_splits_and_three_reducers(cluster, tmp_path):
-    generate(tmp_path / "made.log", size=40_000_000, seed=3, broken=1)
-    expected = answer("uv", (tmp_path / "made.log").read_bytes())
+    generate(tmp_path / "once.log", size=20_000_000, seed=3, broken=1)
+    lines = (tmp_path / "once.log").read_bytes().splitlines(keepends=True)
+    # Each stretch comes twice, so visitors return after the mapper has emitted them.
+    log = b"".join(b"".join(lines[at : at + 2000]) * 2 for at in range(0, len(lines), 2000))
+    (tmp_path / "made.log").write_bytes(log)
+    expected = answer("uv", log)
     settings = (f"{SPLIT_SIZE}=4100000", "mapreduce.job.reduces=3", f"{engine.TASK_MEMORY}=300000")
     output = f"{cluster.folder}/out"
     flags = ["-o", output, "--summary", tmp_path / "summary", *(f"-D{setting}" for setting in settings)]
@@ -64,7 +68,7 @@ def test_uv_over_ten_splits_and_three_reducers(cluster, tmp_path):
     assert launched["TOTAL_LAUNCHED_MAPS"] >= 10 and launched["TOTAL_LAUNCHED_REDUCES"] >= 3
     assert told["lines"] == expected.lines and expected.lines["rejected"]
     assert counters["Lines"].pop("read") == sum(counters["Lines"].values()) == expected.lines["read"]
-    assert counters["Combiner"]["bytes out"] < 0.95 * counters["Combiner"]["bytes in"]
+    assert counters["Combiner"]["bytes out"] < 0.8 * counters["Combiner"]["bytes in"]
 
 
 @pytest.mark.parametrize("job", quick_only(RULES, "province"))
