@@ -74,8 +74,10 @@ def test_a_python_that_cannot_start_fails_the_job_with_the_reason(cluster):
 @pytest.mark.parametrize("flags", [(), pytest.param(IN_CONTAINERS, marks=slow)], ids=["uber", "containers"])
 def test_a_killed_python(cluster, flags):
     fault = f"{LATER_CHUNK} and once() and os.kill(os.getpid(), 9)"
-    launched, applications = assert_right_despite(cluster, MAP, fault, *flags)
-    assert launched["NUM_FAILED_MAPS"] == 1 if flags else len(applications) == 2
+    launched, _ = assert_right_despite(cluster, MAP, fault, *flags)
+    assert (cluster.tmp_path / "faulty-python.happened").exists()
+    # In the master, either we submit again or, if the master died too, YARN restarts it.
+    assert not flags or launched["NUM_FAILED_MAPS"] == 1
 
 
 @slow

@@ -1,4 +1,4 @@
-"""Fifty million visitors are counted exactly in bounded memory. Each test needs 5 GB of disk."""
+"""Fifty million visitors are counted exactly in bounded memory. The tests need 8 GB of disk."""
 
 import json
 
