@@ -11,4 +11,5 @@ def parse_size(text: str) -> int:
     if not match:
         raise UsageError(f"{text!r} is not a size such as 100k, 500MB or 2G")
     number, unit, binary = match.groups()
-    return int(round(float(number) * (1024 if binary else 1000) ** " kmgt".index(unit or " ")))  # noqa: RUF046
+    scale: int = (1024 if binary else 1000) ** " kmgt".index(unit or " ")
+    return round(float(number) * scale)

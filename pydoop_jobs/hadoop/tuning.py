@@ -54,7 +54,7 @@ class Shape(NamedTuple):
 
     @property
     def is_uber(self) -> bool:
-        return self.settings[UBER] == "true" and self.reducers <= 1
+        return self.settings[UBER] == "true"
 
 
 def checked(settings: Mapping[str, str]) -> dict[str, str]:
