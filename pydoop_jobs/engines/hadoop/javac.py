@@ -16,6 +16,11 @@ _OPTIONS = ("-nowarn", "-proc:none", "-encoding", "UTF-8", "-J-XX:TieredStopAtLe
 _FOR_JAVA_8 = ("-source", "8", "-target", "8")  # which many clusters still run, whatever the client has
 
 
+def support_jar(hadoop: Hadoop) -> Path:
+    """The classes in java/."""
+    return build_jar(hadoop, "support", sorted(Path(__file__).with_name("java").glob("*.java")))
+
+
 def build_jar(
     hadoop: Hadoop, name: str, sources: Sequence[Path], extra_classpath: Sequence[Path] = ()
 ) -> Path:

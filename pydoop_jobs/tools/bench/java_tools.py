@@ -4,8 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from pydoop_jobs.cache import cached, fingerprint
-from pydoop_jobs.engines.hadoop.client import support_jar
-from pydoop_jobs.engines.hadoop.javac import build_jar, compile_java
+from pydoop_jobs.engines.hadoop.javac import build_jar, compile_java, support_jar
 from pydoop_jobs.engines.hadoop.maven import fetch_jars
 from pydoop_jobs.hadoop_home import Hadoop
 
