@@ -12,40 +12,51 @@ _TASK_MB = 1024
 
 
 def default_settings(folder: SandboxFolder, ports: Mapping[str, int], master_options: str) -> dict[str, str]:
+    return _addresses(ports) | node_settings(folder, master_options)
+
+
+def node_settings(folder: SandboxFolder, master_options: str) -> dict[str, str]:
+    """All but the addresses."""
+    return _hdfs(folder) | _yarn(folder) | _capacity() | _mapreduce(folder, master_options)
+
+
+def _addresses(ports: Mapping[str, int]) -> dict[str, str]:
     address = {name: f"{LOOPBACK}:{port}" for name, port in ports.items()}
-    return _hdfs(folder, address) | _yarn(folder, address) | _capacity() | _mapreduce(folder, master_options)
-
-
-def _hdfs(folder: SandboxFolder, address: Mapping[str, str]) -> dict[str, str]:
     return {
         "fs.defaultFS": f"hdfs://{address['hdfs']}",
-        "hadoop.tmp.dir": str(folder.temp),
-        "dfs.replication": "1",
-        "dfs.namenode.name.dir": folder.names.as_uri(),
         "dfs.namenode.http-address": address["hdfs_web"],
-        "dfs.namenode.safemode.extension": "0",
-        "dfs.datanode.data.dir": folder.blocks.as_uri(),
         "dfs.datanode.hostname": "localhost",
         "dfs.datanode.address": _ANY_PORT,
         "dfs.datanode.ipc.address": _ANY_PORT,
         "dfs.datanode.http.address": _ANY_PORT,
-    }
-
-
-def _yarn(folder: SandboxFolder, address: Mapping[str, str]) -> dict[str, str]:
-    return {
         "yarn.resourcemanager.hostname": LOOPBACK,
         "yarn.resourcemanager.address": address["yarn"],
         "yarn.resourcemanager.webapp.address": address["yarn_web"],
         "yarn.resourcemanager.admin.address": address["yarn_admin"],
         "yarn.resourcemanager.scheduler.address": address["yarn_scheduler"],
         "yarn.resourcemanager.resource-tracker.address": address["yarn_tracker"],
-        # The stock folder is in /tmp, where another account may have made it first.
-        "yarn.node-attribute.fs-store.root-dir": (folder.temp / "node-attributes").as_uri(),
         "yarn.nodemanager.hostname": LOOPBACK,
         "yarn.nodemanager.address": _ANY_PORT,
         "yarn.nodemanager.localizer.address": _ANY_PORT,
         "yarn.nodemanager.webapp.address": _ANY_PORT,
+        "mapreduce.shuffle.port": "0",
+    }
+
+
+def _hdfs(folder: SandboxFolder) -> dict[str, str]:
+    return {
+        "hadoop.tmp.dir": str(folder.temp),
+        "dfs.replication": "1",
+        "dfs.namenode.name.dir": folder.names.as_uri(),
+        "dfs.namenode.safemode.extension": "0",
+        "dfs.datanode.data.dir": folder.blocks.as_uri(),
+    }
+
+
+def _yarn(folder: SandboxFolder) -> dict[str, str]:
+    return {
+        # The stock folder is in /tmp, where another account may have made it first.
+        "yarn.node-attribute.fs-store.root-dir": (folder.temp / "node-attributes").as_uri(),
         "yarn.nodemanager.local-dirs": str(folder.containers),
         "yarn.nodemanager.log-dirs": str(folder.logs / "userlogs"),
         "yarn.nodemanager.aux-services": "mapreduce_shuffle",
@@ -75,7 +86,6 @@ def _mapreduce(folder: SandboxFolder, master_options: str) -> dict[str, str]:
     classpath = f"{folder.conf},{folder.classes},{folder.jars}/*"
     return {
         "mapreduce.framework.name": "yarn",
-        "mapreduce.shuffle.port": "0",
         "mapreduce.application.classpath": classpath,
         "yarn.application.classpath": classpath,
         "yarn.app.mapreduce.am.admin-command-opts": master_options,
