@@ -15,7 +15,7 @@ ACCOUNTS = {"root": 0, "hdfs": 3001, "yarn": 3002, "analyst": 3003}
 SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
 
 _SYSTEM = [Path("/", name) for name in ("usr", "etc", "bin", "sbin", "lib", "lib64")]
-# A dead peer is given up in seconds. Unlike a short time-out in Hadoop, this cannot hit one that is just busy.
+# A dead peer is given up in seconds. Unlike a short time-out in Hadoop, this spares one that is just busy.
 _TCP = {"tcp_retries2": 4, "tcp_syn_retries": 1}
 
 
