@@ -159,8 +159,10 @@ class Sandbox:
                 f"YARN writes the sandbox's path into scripts and lists unquoted, so {str(self.folder)!r} "
                 "will not do. Choose a --dir of ASCII letters, digits and . _ + @ -"
             )
-        if self._version is not None and not re.fullmatch(r"3\.\d+\.\d+", self._version):
-            raise UsageError(f"{self._version!r} is not a release of Hadoop 3, such as {DEFAULT_VERSION}")
+        if self._version is not None and not re.fullmatch(r"(2\.10|3\.\d+)\.\d+", self._version):
+            raise UsageError(
+                f"{self._version!r} is not a release of Hadoop 2.10 or 3, such as {DEFAULT_VERSION}"
+            )
         for key, value in self._settings.items():
             if not key or not (key + value).isprintable():
                 raise UsageError(f"Hadoop's site files cannot hold the setting {key!r} = {value!r}")

@@ -51,6 +51,8 @@ def _check_suits(java: Jdk, hadoop_version: str) -> None:
         need = "a whole JDK, with javac"
     elif hadoop >= (3, 5) and java.release < 17:
         need = "Java 17 or later"
+    elif hadoop < (3, 3) and java.release != 8:
+        need = "Java 8"
     elif hadoop < (3, 4, 3) and java.release > 22:  # it calls Subject.getSubject, which later ones refuse
         need = "Java 22 or earlier"
     else:
@@ -69,4 +71,11 @@ def hadoop_jars(version: str) -> list[Path]:
         print(f"sandbox: fetching Hadoop {version} with Maven (once; about 100 MB)", file=sys.stderr)
         fetch_jars(f"Hadoop {version}", folder, {"hadoop.version": version}, pom)
 
-    return sorted(cached(f"hadoop-{version}-{crc32(pom):08x}", fetch).glob("*.jar"))
+    return _with_one_logger(sorted(cached(f"hadoop-{version}-{crc32(pom):08x}", fetch).glob("*.jar")))
+
+
+def _with_one_logger(jars: list[Path]) -> list[Path]:
+    """Hadoop 3.1 has only log4j. Other releases bring it in beside reload4j, which replaces it."""
+    if not any(jar.name.startswith("reload4j-") for jar in jars):
+        return jars
+    return [jar for jar in jars if not re.match(r"(log4j|slf4j-log4j12)-1\.", jar.name)]

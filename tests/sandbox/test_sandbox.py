@@ -93,7 +93,7 @@ def test_missing_maven_is_named(sandbox, tmp_path):
     ("options", "words"),
     [
         (["--hadoop", "../3.4.2"], "not a release"),
-        (["--hadoop", "2.10.2"], "not a release"),
+        (["--hadoop", "2.9.2"], "not a release"),
         (["-D", "novalue"], "KEY=VALUE"),
         (["-D", "a=\x01"], "cannot hold"),
         (["--dir", "two words"], "Choose a --dir"),

@@ -6,8 +6,6 @@
   <version>1</version>
   <properties>
     <includeScope>runtime</includeScope>
-    <!-- Hadoop 3.3 brings these in beside reload4j, which replaces them. -->
-    <excludeArtifactIds>log4j,slf4j-log4j12</excludeArtifactIds>
   </properties>
   <dependencies>
     <dependency>

@@ -8,6 +8,7 @@ import sys
 import tarfile
 from pathlib import Path
 
+import duckdb
 import pytest
 from support.commands import ROOT, Finished, local_env
 from support.logs import dirty_log
@@ -18,6 +19,10 @@ from pydoop_jobs.cache import cache_dir
 slow = pytest.mark.slow
 LOG = dirty_log(9, 2000)
 IN_CONTAINERS = ("-Dmapreduce.job.maps=2", "-Dmapreduce.job.reduces=2")
+VIRTUAL_MEMORY_CHECK = {
+    "yarn.nodemanager.vmem-check-enabled": "true",  # Hadoop's default, not the sandbox's
+    "yarn.nodemanager.container-monitor.interval-ms": "100",  # or these short tasks would end unseen
+}
 
 
 def test_workers_need_nothing_installed(own_sandbox, client_of):
@@ -55,16 +60,19 @@ def test_an_environment_that_the_user_packed(cluster, tmp_path):
 
 @slow
 @pytest.mark.parametrize(
-    "options",
+    ("java", "options"),
     [
-        pytest.param({"version": "3.3.6"}, id="3.3.6-java8"),
-        pytest.param({"version": "3.5.0"}, id="3.5.0"),
-        pytest.param({"kerberos": True}, id="kerberos"),
+        pytest.param("JAVA8_HOME", {"version": "2.10.2"}, id="2.10.2-java8"),
+        pytest.param("JAVA8_HOME", {"version": "3.1.4", "settings": VIRTUAL_MEMORY_CHECK}, id="3.1.4-java8"),
+        pytest.param("JAVA8_HOME", {"version": "3.3.6"}, id="3.3.6-java8"),
+        pytest.param(None, {"version": "3.5.0"}, id="3.5.0"),
+        pytest.param("JAVA25_HOME", {"version": "3.5.0"}, id="3.5.0-java25"),
+        pytest.param(None, {"kerberos": True}, id="kerberos"),
     ],
 )
-def test_other_clusters(own_sandbox, client_of, options, monkeypatch, tmp_path):
-    if options.get("version") == "3.3.6":
-        monkeypatch.setenv("JAVA_HOME", os.environ.get("JAVA8_HOME") or pytest.skip("$JAVA8_HOME is not set"))
+def test_other_clusters(own_sandbox, client_of, java, options, monkeypatch, tmp_path):
+    if java:
+        monkeypatch.setenv("JAVA_HOME", os.environ.get(java) or pytest.skip(f"${java} is not set"))
     with own_sandbox(**options) as sandbox:
         cluster = client_of(sandbox)
         (tmp_path / "in").mkdir()
@@ -75,6 +83,12 @@ def test_other_clusters(own_sandbox, client_of, options, monkeypatch, tmp_path):
             assert cluster.run("uv", log, "-o", output, "--overwrite", *flags).rows == []
             text = cluster.tool("hadoop", "fs", "-cat", f"{output}/_SUCCESS", f"{output}/part-*")
             assert text.splitlines() == answer("uv", LOG).rows
+        for flags in ((), IN_CONTAINERS):
+            table = tmp_path / f"table-{len(flags)}"
+            finished = cluster.run("etl", log, "-o", f"file://{table}", "--format", "parquet", *flags)
+            assert finished.rows == [] and finished.stderr.count("Submitted") == 1
+            rows = map("\t".join, duckdb.read_parquet(f"{table}/part-*").fetchall())
+            assert sorted(rows) == sorted(answer("etl", LOG).rows)
         failed = cluster.run("uv", log, "--task-python", "/no/python", "-Dmapreduce.map.maxattempts=1")
         assert "could not start" in failed.error(1)
         if sandbox.kerberos:
