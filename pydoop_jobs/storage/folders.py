@@ -48,14 +48,18 @@ class OutputFolder:
             self._open_workshop([entry.path for entry in old.values() if entry.is_folder])
             self._rehearse_access(old)
         except BaseException as error:
-            self.__exit__()
+            self.__exit__(type(error))
             if isinstance(error, OSError):
                 raise UsageError(f"cannot write {self.path}: {error.strerror}") from None
             raise
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._storage.remove(self.workshop.path)
+    def __exit__(self, failure: type[BaseException] | None = None, *_: object) -> None:
+        try:
+            self._storage.remove(self.workshop.path)
+        except (OSError, JobError):
+            if not failure:  # which is the one to tell of
+                raise
 
     def has_result(self) -> bool:
         return (self._place / MARKER).status() is not None

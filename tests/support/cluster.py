@@ -1,6 +1,8 @@
 """A client of a sandbox, and faults to inject into its tasks."""
 
 import json
+import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,6 +14,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import hdfs_native
+import psutil
 
 from support.commands import local_env, pydoop_jobs, start, wait_for
 
@@ -87,6 +90,26 @@ class Cluster:
     def application(self, name):
         return self.yarn(f"apps/{name}")["app"]
 
+    def own_site_files(self):
+        """Gives this client a copy to change."""
+        self.env["HADOOP_CONF_DIR"] = shutil.copytree(
+            self.env["HADOOP_CONF_DIR"], str(self.tmp_path / "conf")
+        )
+        return Path(self.env["HADOOP_CONF_DIR"])
+
+    @contextmanager
+    def without(self, name, ending=signal.SIGKILL):
+        """Ends one of the sandbox's daemons, and afterwards starts it as it was."""
+        daemon = psutil.Process(self.sandbox.pids()[name])
+        command, env, folder = daemon.cmdline(), daemon.environ(), daemon.cwd()
+        daemon.send_signal(ending)
+        wait_for(lambda: name not in self.sandbox.pids())
+        try:
+            yield
+        finally:
+            with (self.sandbox.folder / f"logs/{name}.log").open("ab") as log:
+                subprocess.Popen(command, env=env, cwd=folder, stdout=log, stderr=log, start_new_session=True)
+
     @contextmanager
     def held_run(self, *arguments):
         """Gives a run whose first task is about to start Python, and lets that go on afterwards."""
@@ -109,6 +132,16 @@ class Cluster:
         )
         path.chmod(0o755)
         return path
+
+
+def read_until(process, words):
+    """Takes its stderr up to the line that holds them."""
+    told = b""
+    while words.encode() not in told:
+        more = os.read(process.stderr.fileno(), 1 << 16)
+        assert more, told.decode()
+        told += more
+    return told.decode()
 
 
 _HELD = """#!/bin/bash

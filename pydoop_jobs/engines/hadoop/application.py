@@ -9,8 +9,11 @@ from itertools import chain
 from pydoop_jobs import __version__
 from pydoop_jobs.engines.hadoop.client import Client
 from pydoop_jobs.engines.hadoop.contract import INPUT_ERROR, VERSION
+from pydoop_jobs.engines.hadoop.tuning import REDUCERS
+from pydoop_jobs.engines.hadoop.waiting import Progress, Waiting
+from pydoop_jobs.engines.hadoop.wire import Outage
 from pydoop_jobs.engines.listener import Listener
-from pydoop_jobs.errors import InputError, JobError
+from pydoop_jobs.errors import InputError, JobError, UsageError
 from pydoop_jobs.reading.splits import Split
 from pydoop_jobs.storage.protocol import Location, root_of
 
@@ -38,10 +41,11 @@ _PIPES = {
 }
 _ENDED = ("FINISHED", "FAILED", "KILLED")
 _SYMPTOMS = re.compile(r"^Java: .*(EOFException|SocketException|IOException: (null|$)).*\n", re.MULTILINE)
+_QUOTA = re.compile(r"The \w+ quota .*is exceeded.*|Quota by storage type.*")
 
 
 class TaskFailure(JobError):
-    """The job ended because a task failed."""
+    """The job ended because a task failed, and another attempt might not."""
 
 
 class Application:
@@ -59,27 +63,35 @@ class Application:
             piece.path: piece.name for split in splits for piece in split.pieces if piece.path != piece.name
         }
         self._causes: dict[str, str] = {}
+        settings = {**settings, **_PIPES}
+        for key in {*_PIPES, REDUCERS} & set(client.site.final):
+            if client.site.final[key] != settings[key]:
+                raise UsageError(
+                    f"this job needs {key}={settings[key]}, but the site files make another value final"
+                )
         for split in splits:
             client.call("split", json.dumps(split.pieces), split.work, *split.hosts)
         paths = chain(folders, (piece.path for split in splits for piece in split.pieces))
         systems = {root_of(path): path for path in paths}.values()
-        [self.id] = client.call("submit", len(systems), *systems, *chain(*{**settings, **_PIPES}.items()))
+        [self.id] = client.call("submit", len(systems), *systems, *chain(*settings.items()))
 
-    def wait(self, listener: Listener) -> None:
-        started = looked = time.monotonic()
-        state, verdict, progress, address, diagnostics = self._client.call("poll")
-        listener.say(f"Submitted {self.id}: {address}")
-        while state not in _ENDED:
-            listener.progress(float(progress), "running" if state == "RUNNING" else "waiting for the cluster")
-            time.sleep(min(1.0, 0.05 + (time.monotonic() - started) / 400))
+    def wait(self, listener: Listener, waiting: Waiting) -> None:
+        report = Progress(*self._client.call("poll"))
+        listener.say(f"Submitted {self.id}: {report.address}")
+        changed = looked = time.monotonic()
+        while report.state not in _ENDED:
+            listener.progress(float(report.done), waiting.activity(report))
+            time.sleep(min(1.0, 0.05 + (time.monotonic() - changed) / 400))
             if time.monotonic() - looked > 1:
-                looked = time.monotonic()
                 self._look_for_failures()
-            state, verdict, progress, _, diagnostics = self._client.call("poll")
-        if verdict == "KILLED":
-            raise JobError(f"{self.id} was killed: {diagnostics.strip()}")
-        if verdict != "SUCCEEDED":
-            raise self._failure(diagnostics)
+                looked = time.monotonic()
+            before, report = report, Progress(*self._client.call("poll"))
+            if report.state != before.state:  # a restarted master may end soon after it is back
+                changed = time.monotonic()
+        if report.verdict == "KILLED":
+            raise JobError(f"{self.id} was killed: {report.diagnostics.strip()}")
+        if report.verdict != "SUCCEEDED":
+            raise self._failure(report.diagnostics)
 
     def counters(self) -> dict[str, dict[str, int]]:
         fields, counters = self._client.call("counters"), dict[str, dict[str, int]]()
@@ -89,13 +101,20 @@ class Application:
 
     def _look_for_failures(self) -> None:
         """Unusable input ends the job at once, since no further attempt could do better."""
-        for entry in self._errors.entries():
-            if entry.name not in self._causes and not entry.name.endswith(".tmp"):
-                cause = self._causes[entry.name] = b"".join(self._client.read(entry.path)).decode(
-                    errors="replace"
-                )
-                if found := re.search(f'^{INPUT_ERROR}(".*")$', cause, re.MULTILINE):
-                    raise InputError(json.loads(found[1]))
+        try:
+            new = {
+                entry.name: b"".join(self._client.read(entry.path)).decode(errors="replace")
+                for entry in self._errors.entries()
+                if entry.name not in self._causes and not entry.name.endswith(".tmp")
+            }
+        except Outage:  # which has outlasted the client's patience
+            raise
+        except JobError:  # the job does not depend on this look
+            return
+        self._causes |= new
+        for cause in new.values():
+            if found := re.search(f'^{INPUT_ERROR}(".*")$', cause, re.MULTILINE):
+                raise InputError(json.loads(found[1]))
 
     def _failure(self, diagnostics: str) -> JobError:
         self._look_for_failures()
@@ -107,6 +126,8 @@ class Application:
         # A task that fails inside the application master can take the master down with it.
         ending = f"failed in task{task[1]}" if task else f"failed ({headline}) after this"
         cause = _SYMPTOMS.sub("", own[-1]) if own else "\n".join(self._client.call("diagnostics"))
+        if quota := _QUOTA.search(cause):
+            return JobError(f"{self.id} cannot write its files: {quota[0]}")
         cause = re.sub(r"(?<=While reading ).*", lambda path: self._names.get(path[0], path[0]), cause)
         return TaskFailure(f"{self.id} {ending}:\n{_without_frames(cause or diagnostics)}")
 

@@ -4,43 +4,38 @@ import os
 import select
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import chain
+from functools import cached_property
+from itertools import chain, count
 from pathlib import Path
-from typing import NamedTuple
 
-from pydoop_jobs.engines.hadoop import wire
-from pydoop_jobs.engines.hadoop.javac import build_jar
+from pydoop_jobs.engines.hadoop import jvm, wire
+from pydoop_jobs.engines.hadoop.javac import support_jar
+from pydoop_jobs.engines.hadoop.scheduler import Scheduler, scheduler_from
+from pydoop_jobs.engines.hadoop.site_files import Site
 from pydoop_jobs.errors import JobError
 from pydoop_jobs.hadoop_home import Hadoop
 from pydoop_jobs.storage.protocol import Entry, Extent, Pairs
 
-# These JVMs only move bytes, so the quick compiler and the serial collector serve best. The second flag
-# picks that collector only where no other is named; naming two would stop the JVM from starting.
-LIGHT_JVM = (
-    "-XX:+IgnoreUnrecognizedVMOptions -XX:+NeverActAsServerClassMachine"
-    " -XX:TieredStopAtLevel=1 -XX:-UsePerfData"
-)
-# Closing an HDFS file otherwise often sleeps 400 ms, and a job closes a dozen. The waits double, so the
-# patience in all is no less than the stock one.
-QUICK_CLOSING = {
-    "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": "5",
-    "dfs.client.block.write.locateFollowingBlock.retries": "13",
-}
 FIRST_CONTACT = 40  # seconds
 _PATIENCE = 300  # once a run is under way, enough for a failover
 _CLEARING_UP = 30
 _TRANSFER = 1 << 20
-
-
-def support_jar(hadoop: Hadoop) -> Path:
-    return build_jar(hadoop, "support", sorted(Path(__file__).with_name("java").glob("*.java")))
-
-
-class Node(NamedTuple):
-    memory_mb: int
-    cores: int
+# Asking twice does no harm.
+_REPEATABLE = (
+    "status",
+    "list",
+    "read",
+    "make folder",
+    "remove",
+    "renames at once",
+    "copy access",
+    "poll",
+    "scheduler",
+)
+_CALL_TIMEOUT = "ipc.client.rpc-timeout.ms"
 
 
 class Client:
@@ -51,28 +46,31 @@ class Client:
         hadoop: Hadoop,
         settings: Mapping[str, str] | None = None,
         java_class: str = "pydoop_jobs.Client",
-        extra_jar: Path | None = None,
+        jar: Path | None = None,
     ) -> None:
-        """`java_class` may be a subclass, in `extra_jar`, that knows more requests."""
-        self.jar = support_jar(hadoop)
-        self._hadoop, self._settings = (
-            hadoop,
-            {**QUICK_CLOSING, **(settings or {}), "mapreduce.framework.name": "yarn"},
-        )
+        """`java_class` may be a subclass that knows more requests, in a `jar` that holds our classes too."""
+        self.jar = jar or support_jar(hadoop)
+        self._hadoop, self._settings = hadoop, {**(settings or {}), "mapreduce.framework.name": "yarn"}
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._is_in_step = True
         self._has_answered = False
         self._greeting: list[str] = []
+        # If set, an outage is waited out, and this is told of it.
+        self.on_outage: Callable[[str], None] | None = None
         their_requests, requests = os.pipe()
         replies, their_replies = os.pipe()
-        classpath = filter(None, [os.environ.get("HADOOP_CLASSPATH"), self.jar, extra_jar])
-        environment = os.environ | {
-            "HADOOP_CLASSPATH": os.pathsep.join(map(str, classpath)),
-            "HADOOP_CLIENT_OPTS": f"{LIGHT_JVM} -Xms128m -Xmx1g {os.environ.get('HADOOP_CLIENT_OPTS', '')}",
-        }
+        options = f"{jvm.LIGHT} -Xms128m -Xmx1g {os.environ.get('HADOOP_CLIENT_OPTS', '')}"
+        # Not by $HADOOP_CLASSPATH, which a site's hadoop-env.sh may overwrite.
         self._process = subprocess.Popen(
-            [hadoop.command, java_class, f"/dev/fd/{their_requests}", f"/dev/fd/{their_replies}"],
-            env=environment,
+            [
+                hadoop.command,
+                "jar",
+                self.jar,
+                java_class,
+                f"/dev/fd/{their_requests}",
+                f"/dev/fd/{their_replies}",
+            ],
+            env=os.environ | {"HADOOP_CLIENT_OPTS": options},
             stdin=subprocess.DEVNULL,
             stdout=self._log,
             stderr=self._log,
@@ -97,16 +95,41 @@ class Client:
             self._process.wait()
         self._log.close()
 
+    @cached_property
+    def site(self) -> Site:
+        items = [[field.decode() for field in item] for item in self._exchange("site")[:-1]]
+        final = {key: value for key, value, is_final in items if is_final == "true"}
+        return Site({key: value for key, value, _ in items}, final)
+
     def greeting(self) -> list[str]:
         """Hadoop's version, Java's, and the folder that relative paths start from."""
         if not self._greeting:
-            reply = self._exchange("configure", *chain(*self._settings.items()), patience=_PATIENCE)
-            self._greeting = [field.decode() for field in reply[-1]]
+            # Before 3.4 there is none, so a call to a host that has just died would never fail over.
+            timeout = {} if self.site.number(_CALL_TIMEOUT, 0) else {_CALL_TIMEOUT: "120000"}
+            settings = self.site.quick_closing() | timeout | self._settings
+            self._greeting = [
+                field.decode() for field in self._exchange("configure", *chain(*settings.items()))[-1]
+            ]
         return self._greeting
 
     def call(self, name: str, *arguments: object, patience: float = _PATIENCE) -> list[str]:
+        return [field.decode() for field in self._ask(name, *arguments, patience=patience)[-1]]
+
+    def _ask(self, name: str, *arguments: object, patience: float = _PATIENCE) -> list[list[bytes]]:
         self.greeting()
-        return [field.decode() for field in self._exchange(name, *arguments, patience=patience)[-1]]
+        deadline = time.monotonic() + patience
+        tries = count()
+        while True:
+            try:
+                return self._exchange(name, *arguments, patience=patience)
+            except wire.Outage as outage:
+                tell, self.on_outage = self.on_outage, None  # if this ends the run, clearing up does not wait
+                if not (tell and name in _REPEATABLE and time.monotonic() < deadline):
+                    raise
+                if not next(tries):
+                    tell(f"Waiting up to {patience / 60:.0f} minutes for {outage}")
+                time.sleep(1)
+                self.on_outage = tell
 
     def _exchange(self, name: str, *arguments: object, patience: float = _PATIENCE) -> list[list[bytes]]:
         """The fields of each item that comes back, and last those of the reply itself."""
@@ -118,7 +141,7 @@ class Client:
             self._requests.flush()
             if not select.select([self._replies], [], [], patience)[0]:
                 self._has_answered &= patience == _PATIENCE
-                raise JobError(
+                raise wire.Outage(
                     f"{self._who_answers(name, arguments)} gave no answer in {patience:.0f} seconds"
                 )
             while message := wire.receive(self._replies):
@@ -134,16 +157,20 @@ class Client:
         raise JobError(f"{self._hadoop.command} ended unexpectedly: {last_words}")
 
     def _who_answers(self, name: str, arguments: tuple[object, ...]) -> str:
-        if name in ("nodes", "submit", "poll"):
+        if name in ("scheduler", "poll"):
             return "the YARN ResourceManager"
-        if name == "configure":
+        if name == "submit":  # which also writes files and fetches tokens
+            return "submitting the job"
+        if name in ("site", "configure"):
             return f"Hadoop's configuration in {self._hadoop.conf_dir()}"
         if name == "await moves":
             return "moving the result into place"
         return arguments[0] if arguments and isinstance(arguments[0], str) else "the file system"
 
-    def nodes(self) -> list[Node]:
-        return [Node(*map(int, node.split())) for node in self.call("nodes", patience=FIRST_CONTACT)]
+    def scheduler(self) -> Scheduler:
+        return scheduler_from(
+            self.call("scheduler", patience=_PATIENCE if self.on_outage else FIRST_CONTACT), self.site
+        )
 
     def qualify(self, path: str) -> str:
         return self.call("qualify", path)[0]
@@ -155,17 +182,15 @@ class Client:
         return self._entries("list", folder.path, _PATIENCE)
 
     def _entries(self, request: str, path: str, patience: float) -> list[Entry]:
-        self.greeting()
-        return [_entry(*fields) for fields in self._exchange(request, path, patience=patience)[:-1]]
+        return [_entry(*fields) for fields in self._ask(request, path, patience=patience)[:-1]]
 
     def identified(self, file: Entry) -> Entry:
         return file
 
     def read(self, path: str) -> Iterator[bytes]:
-        self.greeting()
         offset, block = 0, bytes(_TRANSFER)
         while len(block) == _TRANSFER:
-            [[block]] = self._exchange("read", path, offset, _TRANSFER)
+            [[block]] = self._ask("read", path, offset, _TRANSFER)
             offset += len(block)
             yield block
 

@@ -9,9 +9,11 @@ from functools import cached_property
 from pydoop_jobs.compiler.stages import Origin, Stage
 from pydoop_jobs.engines.hadoop import tuning, wire
 from pydoop_jobs.engines.hadoop.application import Application, TaskFailure
-from pydoop_jobs.engines.hadoop.client import FIRST_CONTACT, Client, Node
+from pydoop_jobs.engines.hadoop.client import FIRST_CONTACT, Client
 from pydoop_jobs.engines.hadoop.contract import ERRORS, PARTIALS
+from pydoop_jobs.engines.hadoop.scheduler import Scheduler
 from pydoop_jobs.engines.hadoop.shipping import IP_TABLE, Luggage
+from pydoop_jobs.engines.hadoop.waiting import WAIT, Waiting
 from pydoop_jobs.engines.hadoop.zones import folder_in_a_zone
 from pydoop_jobs.engines.listener import Listener
 from pydoop_jobs.engines.protocol import Emit
@@ -30,6 +32,11 @@ from pydoop_jobs.storage.protocol import Entry, Location, Piece, root_of
 CLIENT_MERGE = "pydoop.jobs.client.merge.bytes"
 TASK_MEMORY = "pydoop.jobs.task.memory.bytes"
 _ENCRYPTS_SHUFFLE = "mapreduce.job.encrypted-intermediate-data"
+_CIPHERS = {
+    _ENCRYPTS_SHUFFLE: "true",
+    "mapreduce.shuffle.ssl.enabled": "true",
+    "dfs.data.transfer.protection": "privacy",
+}
 _MOST_FOR_THE_CLIENT = 64 * MIB  # about a million groups
 _PARTIALS_FOR_A_TASK = 512 * MIB
 
@@ -46,6 +53,7 @@ class HadoopEngine(ExitStack):
         self._options, self._listener, self._local = options, listener, LocalStorage()
         self._given = tuning.checked(options.get("settings", {}))
         self.most_to_fetch = number_setting(self._given, CLIENT_MERGE) or _MOST_FOR_THE_CLIENT
+        self._longest_wait = number_setting(self._given, WAIT)
         self.client = self.enter_context(Client(hadoop, self._given))
         self._is_reached = False
         self._encrypted: Location | None = None
@@ -78,15 +86,16 @@ class HadoopEngine(ExitStack):
         return folder
 
     @cached_property
-    def nodes(self) -> list[Node]:
-        if not (nodes := self.client.nodes()):
-            raise JobError("the YARN cluster has no running node, so a job would wait for ever")
-        return nodes
+    def scheduler(self) -> Scheduler:
+        return self.client.scheduler()
+
+    def room(self) -> int:
+        return tuning.room(self.scheduler, self.client.site, self._given)
 
     def run(
         self, stage: Stage, files: list[Entry], folders: Mapping[bytes, Location], emit: Emit
     ) -> list[Entry]:
-        shape, shipped = self._prepared = self._prepared or self._prepare(stage, files)
+        shape, shipped = self._prepared = self._prepared or self._prepare(stage, files, folders)
         memory = number_setting(self._given, TASK_MEMORY) or shape.python_memory
         stage = stage.fitted(shape.work, shape.reducers, memory, prefers_parts=True)._replace(
             ip_table=IP_TABLE
@@ -109,13 +118,30 @@ class HadoopEngine(ExitStack):
         for record in self._records(files):
             emit(*record)
 
-    def _prepare(self, stage: Stage, files: list[Entry]) -> tuple[tuning.Shape, dict[str, str]]:
+    def _prepare(
+        self, stage: Stage, files: list[Entry], folders: Mapping[bytes, Location]
+    ) -> tuple[tuning.Shape, dict[str, str]]:
         """Once: later stages keep the first one's reducers, as their records keep its buckets."""
         luggage = Luggage(stage, self._options, self.client.jar)
-        inherited = dict(zip(tuning.INHERITED, self.client.call("settings", *tuning.INHERITED), strict=True))
-        shape = tuning.shape(stage, files, self.nodes, self._given, inherited)
+        site, paths = self.client.site, [file.target or file.path for file in files]
+        for key in sorted(key for key, value in self._given.items() if site.final.get(key, value) != value):
+            self._listener.say(f"The cluster keeps {key}={site.final[key]}, which its site files make final.")
+        is_encrypted = self._encrypts(
+            [*paths, self._work.path, *(folder.path for folder in folders.values())]
+        )
+        shape = tuning.shape(stage, files, self.scheduler, site, self._given, is_encrypted)
         self.settings = shape.settings
         return shape, luggage.ship(self._store, self._work, self._given)
+
+    def _encrypts(self, paths: list[str]) -> bool:
+        """Whether tasks may have a cipher to run, on these files or on the shuffle."""
+        settings = {**self.client.site.settings, **self._given}
+        systems = {root_of(path): path for path in paths if "://" in path}.values()
+        return (
+            self._encrypted is not None
+            or any(value in settings.get(key, "").lower() for key, value in _CIPHERS.items())
+            or any(self.client.call("is plain hdfs", path) == ["false"] for path in systems)
+        )
 
     def _reach(self, path: str) -> None:
         """The first contact with the file system gives up sooner than later ones."""
@@ -179,13 +205,17 @@ class HadoopEngine(ExitStack):
         def attempt(chosen: Mapping[str, str]) -> Application:
             application = Application(self.client, chosen, splits, (f.path for f in folders.values()), errors)
             self.application_ids.append(application.id)
-            application.wait(self._listener)
+            self.client.on_outage = self._listener.say
+            in_master = chosen[tuning.UBER] == "true"
+            application.wait(
+                self._listener, Waiting(self.client, self._listener, in_master, self._longest_wait)
+            )
             return application
 
         try:
             application = attempt(settings)
         except TaskFailure:
-            if not shape.is_uber or self._given.get("mapreduce.map.maxattempts") == "1":
+            if not (shape.is_uber and shape.room) or self._given.get("mapreduce.map.maxattempts") == "1":
                 raise
             self._listener.say(
                 "A task failed inside the application master, which retries none. Trying in containers."

@@ -7,6 +7,8 @@ trap : TERM # Pipes sends it on any failure, and the cause must still be recorde
 unset "${!PYTHON@}"
 [[ $PWD =~ application_[0-9]*([0-9]{9})_([0-9]+) ]]
 export PYTHONHASHSEED=$((10#0${BASH_REMATCH[1]} + 10#0${BASH_REMATCH[2]}))
+# Arrow's own allocator and a linear algebra library's threads reserve gigabytes, which YARN may count.
+export ARROW_DEFAULT_MEMORY_POOL=system OPENBLAS_NUM_THREADS=1
 
 if [[ -z $python ]]; then
     LD_LIBRARY_PATH=$PWD/$ours/libs${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} \
@@ -18,7 +20,12 @@ status=$?
 
 if ((status > 128)); then
     echo "Python was killed by signal $(kill -l "$status") on $HOSTNAME"
-elif ((status != 0 && status != 3)); then # 3 means that task.py has said why
+elif ((status == 0 || status == 3)); then # 3 means that task.py has said why
+    :
+elif [[ -f $ours/start.py && ! -x $ours/start.py ]]; then
+    echo "Python could not start on $HOSTNAME, where yarn.nodemanager.local-dirs is mounted noexec. Have that"
+    echo "option removed, or install pydoop-jobs on the workers and name its Python with --task-python."
+else
     echo "Python could not start on $HOSTNAME (status $status). The workers need this machine's processor"
     echo "architecture and a C library as new as its; otherwise use --task-archive or --task-python."
 fi >>pydoop-jobs.stderr

@@ -5,7 +5,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from pydoop_jobs.compiler.stages import Partition, Stage
-from pydoop_jobs.engines.hadoop.client import LIGHT_JVM, QUICK_CLOSING, Node
+from pydoop_jobs.engines.hadoop import containers, jvm
+from pydoop_jobs.engines.hadoop.containers import MAP, MASTER, REDUCE, SORT, USUAL_MB, Role
+from pydoop_jobs.engines.hadoop.scheduler import Scheduler
+from pydoop_jobs.engines.hadoop.site_files import Site
 from pydoop_jobs.errors import UsageError
 from pydoop_jobs.mapreduce.keys import MAX_BUCKETS
 from pydoop_jobs.model.options import number_setting
@@ -15,28 +18,16 @@ from pydoop_jobs.storage.protocol import Entry
 
 GIB = 1024 * MIB
 MAPS, REDUCERS, UBER = "mapreduce.job.maps", "mapreduce.job.reduces", "mapreduce.job.ubertask.enable"
-_MASTER_OPTIONS = "yarn.app.mapreduce.am.command-opts"
-# Settings of the cluster that ours build on.
-INHERITED = (
-    "mapreduce.map.java.opts",
-    "mapreduce.reduce.java.opts",
-    "mapred.child.java.opts",
-    _MASTER_OPTIONS,
-)
 _OLD_NAMES = {"mapred.map.tasks": MAPS, "mapred.reduce.tasks": REDUCERS, "mapred.max.split.size": SPLIT_SIZE}
 
-_CONTAINER_MB = 1024
-_HEAP_SHARE, _PYTHON_SHARE = 0.34, 0.36  # the rest is the JVM's own, and the interpreter's
 _SMALLEST_SPLIT = 256 * MIB  # a task costs 3 seconds of processor before its first byte
 _LARGEST_SPLIT = 8 * GIB  # a minute or two from a disk, and as much to redo after a failure
+_SPLIT_FOR_NEW_NODES = 2 * GIB
 _WORK_FOR_A_REDUCER = 16 * GIB  # which is about 10 million visitors
 _STARTING_CONTAINERS = GIB  # the work that one task does in the time that takes
-_LONG_TASK = 4 * GIB
-# In a long task HDFS's checksum loop repays the optimising compiler, if nothing else is given to it.
-_HOT_LOOPS_ONLY = (
-    "-XX:TieredStopAtLevel=4 -XX:Tier4InvocationThreshold=60000 -XX:Tier4MinInvocationThreshold=10000"
-    " -XX:Tier4CompileThreshold=300000 -XX:Tier4BackEdgeThreshold=600000"
-)
+# From these sizes of a task, the optimising compiler saves more than it costs.
+_LONG_TASK, _LONG_ENCRYPTED_TASK = 4 * GIB, 64 * MIB
+_MANY_MAPS = 1000  # from which the master needs the site's own size
 
 
 class Shape(NamedTuple):
@@ -44,6 +35,7 @@ class Shape(NamedTuple):
     maps: int
     reducers: int
     python_memory: int
+    room: int  # for tasks beside the master
     settings: dict[str, str]
 
     @property
@@ -58,55 +50,69 @@ def checked(settings: Mapping[str, str]) -> dict[str, str]:
     return {_OLD_NAMES.get(key, key): value for key, value in settings.items()}
 
 
-def slots(nodes: list[Node], container_mb: int = _CONTAINER_MB) -> int:
-    """How many tasks can run at once beside the application master."""
-    by_memory = sum(node.memory_mb // container_mb for node in nodes) - 2048 // container_mb
-    return max(1, min(by_memory, sum(min(node.cores, node.memory_mb // container_mb) for node in nodes)))
+def room(scheduler: Scheduler, site: Site, given: Mapping[str, str]) -> int:
+    """How many map tasks can run at once beside the master."""
+    fixed = {**given, **site.final}
+    task = containers.for_tasks(MAP, fixed, scheduler, sorts=True)
+    master = containers.for_master(fixed, scheduler, USUAL_MB)
+    return scheduler.room(task.size_mb, master.size_mb, _cores(MAP, site, fixed))
 
 
 def shape(
     stage: Stage,
     files: list[Entry],
-    nodes: list[Node],
+    scheduler: Scheduler,
+    site: Site,
     given: Mapping[str, str],
-    inherited: Mapping[str, str],
+    is_encrypted: bool = False,
 ) -> Shape:
-    work = total_work(files, stage.work_per_byte)
+    fixed, work = {**given, **site.final}, total_work(files, stage.work_per_byte)
     is_plain = all(cost(file.path, stage.work_per_byte) == 1 for file in files)
-    containers = {
-        kind: number_setting(given, f"mapreduce.{kind}.memory.mb", 512) or _CONTAINER_MB
-        for kind in ("map", "reduce")
-    }
-    capacity = slots(nodes, containers["map"])
-    maps, reducers = _maps(work, capacity, given), _reducers(stage, work, capacity, given)
-    is_free = not {MAPS, SPLIT_SIZE} & set(given)
-    pays = is_free and _is_sooner_in_the_master(work, capacity, is_plain)
-    uber = given.get(UBER, str(pays)).lower() == "true" and reducers <= 1
+    # With no node running, the cluster is taken to be one that grows to fit its work.
+    free = room(scheduler, site, given) if scheduler.nodes else -(-work // _SPLIT_FOR_NEW_NODES) or 1
+    capacity = max(1, free)
+    maps, reducers = _maps(work, capacity, fixed), _reducers(stage, work, capacity, fixed)
+    chosen = {MAP: containers.for_tasks(MAP, fixed, scheduler, sorts=reducers > 0)}
+    chosen[REDUCE] = containers.for_tasks(REDUCE, fixed, scheduler, sorts=False)
+    is_free = not {MAPS, SPLIT_SIZE} & set(fixed)
+    pays = not free or (is_free and _is_sooner_in_the_master(work, capacity, is_plain))
+    largest = max(container.size_mb for container in chosen.values())
+    uber = fixed.get(UBER, str(pays)).lower() == "true" and reducers <= 1
+    uber &= (number_setting(fixed, MASTER.size) or largest) >= largest
     maps = 1 if uber and is_free else maps
-    smallest = min(containers.values())
-    is_long = is_plain and work // maps >= _LONG_TASK
+    if uber:
+        chosen[MASTER] = containers.for_tasks(MASTER, fixed, scheduler, reducers > 0, largest)
+    python_mb = min(container.python_mb for container in chosen.values())
+    sort_mb = (
+        16 if work // maps < _SMALLEST_SPLIT else min(each.heap_mb for each in chosen.values()) * 3 // 10
+    )
+    is_large = maps >= _MANY_MAPS and free > 8
+    if not uber:
+        wanted_mb = max(USUAL_MB, int(site.number(MASTER.size, 0)) * is_large)
+        chosen[MASTER] = containers.for_master(fixed, scheduler, wanted_mb)
+    copies = max(
+        min(10, len(scheduler.nodes) or 2, 2 + maps // 100), site.number("dfs.namenode.replication.min", 1)
+    )
     settings = {
-        **QUICK_CLOSING,
-        UBER: str(uber).lower(),
+        **site.quick_closing(),
         "mapreduce.job.reduce.slowstart.completedmaps": "1.0",  # or reducers take the maps' places
-        "mapreduce.task.io.sort.mb": str(16 if work // maps < _SMALLEST_SPLIT else smallest // 10),
+        SORT: str(sort_mb),
         "yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms": "100" if maps < 100 else "500",
         "yarn.client.application-client-protocol.poll-interval-ms": "20",
         "mapreduce.job.split.metainfo.maxsize": "-1",
-        "mapreduce.client.submit.file.replication": str(min(10, max(1, len(nodes)), 2 + maps // 100)),
+        "mapreduce.client.submit.file.replication": str(int(copies)),
+        **(_uber_settings(site, fixed) if uber else {}),
     }
-    for kind, size in containers.items():
-        options = inherited.get(f"mapreduce.{kind}.java.opts") or inherited.get("mapred.child.java.opts", "")
-        settings[f"mapreduce.{kind}.memory.mb"] = str(size)
-        settings[f"mapreduce.{kind}.java.opts"] = _jvm_options(options, size, is_long and kind == "map")
-    if uber:
-        settings |= _uber_settings(
-            maps, max(containers.values()), inherited.get(_MASTER_OPTIONS, ""), is_long
-        )
-    elif maps < 1000:
-        settings[_MASTER_OPTIONS] = f"{inherited.get(_MASTER_OPTIONS, '')} {LIGHT_JVM}".strip()
-    settings |= {**given, UBER: settings[UBER], REDUCERS: str(reducers)}
-    return Shape(work, maps, reducers, int(smallest * _PYTHON_SHARE) * MIB, settings)
+    reading = _compiler(work // maps, is_plain, is_encrypted)
+    compilers = {MAP: reading, REDUCE: _compiler(work // max(1, reducers) // 50, False, is_encrypted)}
+    compilers[MASTER] = reading if uber else jvm.OPTIMISING if is_large else jvm.LIGHT
+    for role, container in chosen.items():
+        settings[role.size] = str(container.size_mb)
+        settings[role.options] = jvm.with_heap(_options(role, site), compilers[role], container.heap_mb)
+    settings |= given
+    settings |= {key: site.final[key] for key in settings if key in site.final}
+    settings |= {UBER: str(uber).lower(), REDUCERS: str(reducers)}
+    return Shape(work, maps, reducers, python_mb * MIB, free, settings)
 
 
 def _is_sooner_in_the_master(work: int, capacity: int, is_plain: bool) -> bool:
@@ -129,18 +135,26 @@ def _reducers(stage: Stage, work: int, capacity: int, given: Mapping[str, str]) 
     return min(MAX_BUCKETS, number_setting(given, REDUCERS) or chosen)
 
 
-def _jvm_options(inherited: str, container_mb: int, is_long: bool) -> str:
-    """The heap leaves room for Python, which counts against the same container."""
-    others = re.sub(r"(?<!\S)-(Xm[xsn]|XX:(Max)?NewSize=)\S+", "", inherited).strip()
-    heap = int(container_mb * _HEAP_SHARE)
-    return f"{others} {LIGHT_JVM} -Xms{heap}m -Xmx{heap}m {_HOT_LOOPS_ONLY * is_long}".strip()
+def _compiler(task_bytes: int, is_plain: bool, is_encrypted: bool) -> str:
+    if is_encrypted and task_bytes >= _LONG_ENCRYPTED_TASK:
+        return jvm.OPTIMISING
+    return jvm.HOT_LOOPS_ONLY if is_plain and task_bytes >= _LONG_TASK else jvm.LIGHT
 
 
-def _uber_settings(maps: int, container_mb: int, inherited: str, is_long: bool) -> dict[str, str]:
+def _options(role: Role, site: Site) -> str:
+    """The cluster's own, on which ours build."""
+    older = site.settings.get("mapred.child.java.opts", "") * (role != MASTER)
+    return site.settings.get(role.options) or older
+
+
+def _cores(role: Role, site: Site, fixed: Mapping[str, str]) -> int:
+    return number_setting(fixed, role.cores) or int(max(1, site.number(role.cores, 1)))
+
+
+def _uber_settings(site: Site, fixed: Mapping[str, str]) -> dict[str, str]:
     return {
-        "mapreduce.job.ubertask.maxmaps": str(maps + 9),
+        "mapreduce.job.ubertask.maxmaps": str(2**30),
         "mapreduce.job.ubertask.maxbytes": str(2**62),
-        "yarn.app.mapreduce.am.resource.mb": str(container_mb),
-        _MASTER_OPTIONS: _jvm_options(inherited, container_mb, is_long),
+        MASTER.cores: str(max(_cores(role, site, fixed) for role in (MAP, REDUCE, MASTER))),
         "yarn.app.mapreduce.am.job.recovery.enable": "false",  # a restarted master has lost the maps' output
     }

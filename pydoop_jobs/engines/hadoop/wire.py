@@ -1,5 +1,6 @@
 """Lists of fields, as they pass to and from Java and lie in the files of partial results."""
 
+import re
 import struct
 from typing import IO
 
@@ -7,6 +8,14 @@ from pydoop_jobs.errors import InputError, JobError
 
 _LENGTH = struct.Struct(">i")
 _FAULTS_OF_A_PATH = ("AccessControlException", "FileNotFoundException", "ParentNotDirectoryException")
+_OUTAGE = re.compile(
+    r"(Connect|ConnectTimeout|Socket|SocketTimeout|NoRouteToHost|EOF|Standby|Retriable|SafeMode)Exception"
+    r"|Connection reset|Broken pipe"
+)
+
+
+class Outage(JobError):
+    """A daemon is down, starting or standing by, so asking later may help."""
 
 
 def pack(*fields: object) -> bytes:
@@ -37,4 +46,6 @@ def java_error(reply: list[bytes]) -> JobError:
     """From the fields `error`, the exception's class and its message."""
     kind, message = reply[1].decode(), reply[2].decode()
     message = " ".join(message.partition("\n\tat ")[0].partition("; For more details see")[0].split())
-    return InputError(message) if kind in _FAULTS_OF_A_PATH else JobError(message)
+    if kind in _FAULTS_OF_A_PATH:
+        return InputError(message)
+    return Outage(message) if _OUTAGE.search(f"{kind} {message}") else JobError(message)

@@ -43,7 +43,7 @@ class ClusterVenue:
         self.our_summary: dict[str, Any] = {}  # of the last run of ours
 
         version, java, _ = self._client.greeting()
-        nodes = self._client.nodes()
+        nodes = self._client.scheduler().nodes
         self.cores = sum(node.cores for node in nodes)
         capacity = f"nodes {len(nodes)}, cores {self.cores}, {sum(node.memory_mb for node in nodes)} MiB"
         self.facts = {"Hadoop": version, "Java": java, "cluster": capacity}

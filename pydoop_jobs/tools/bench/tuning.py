@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Mapping
 
-from pydoop_jobs.engines.hadoop.client import LIGHT_JVM
+from pydoop_jobs.engines.hadoop.jvm import LIGHT
 
 LONG_JOB = "-XX:+UseParallelGC -XX:+UseTransparentHugePages -XX:-UsePerfData"
 LONG_FROM = 200 * 10**6  # bytes a task, from which the optimising compiler pays
@@ -34,7 +34,7 @@ _IN_MEMORY = {
 
 
 def client_environment() -> dict[str, str]:
-    return {"HADOOP_CLIENT_OPTS": f"{LIGHT_JVM} -Xms128m {os.environ.get('HADOOP_CLIENT_OPTS', '')}".strip()}
+    return {"HADOOP_CLIENT_OPTS": f"{LIGHT} -Xms128m {os.environ.get('HADOOP_CLIENT_OPTS', '')}".strip()}
 
 
 def tuned_settings(
@@ -54,7 +54,7 @@ def tuned_settings(
     is_long = split >= LONG_FROM and not only_reads
     container = 2048 if (has_many_keys or is_uber) and is_long else 1024
     task_options = f"-Xmx{container * 4 // 5}m " + (
-        f"-Xms{container * 4 // 5}m {LONG_JOB}" if is_long else LIGHT_JVM
+        f"-Xms{container * 4 // 5}m {LONG_JOB}" if is_long else LIGHT
     )
     settings = _QUICK | {key: value for key, value in ours.items() if not _ONLY_OURS.search(key)}
     settings |= {
@@ -64,11 +64,11 @@ def tuned_settings(
         "mapreduce.job.ubertask.enable": str(is_uber).lower(),
         "mapreduce.job.ubertask.maxbytes": str(size + 1),
         "yarn.app.mapreduce.am.resource.mb": str(container if is_uber else 1024),
-        "yarn.app.mapreduce.am.command-opts": task_options if is_uber else f"-Xmx768m {LIGHT_JVM}",
+        "yarn.app.mapreduce.am.command-opts": task_options if is_uber else f"-Xmx768m {LIGHT}",
     }
     for phase in "map", "reduce":
         settings[f"mapreduce.{phase}.memory.mb"] = str(container)
         settings[f"mapreduce.{phase}.java.opts"] = task_options
     if not has_many_keys:
-        settings["mapreduce.reduce.java.opts"] = f"-Xmx768m {LIGHT_JVM}"
+        settings["mapreduce.reduce.java.opts"] = f"-Xmx768m {LIGHT}"
     return settings | (_IN_MEMORY if has_many_keys else {})

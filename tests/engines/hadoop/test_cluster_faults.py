@@ -4,9 +4,11 @@ import json
 import re
 import signal
 import socket
+import time
 from typing import NamedTuple
 
 import pytest
+from support.cluster import read_until
 from support.commands import finish, wait_for
 from support.logs import dirty_log
 from support.reference import answer
@@ -201,6 +203,47 @@ def test_safe_mode(cluster):
         cluster.tool("hdfs", "dfsadmin", "-safemode", "leave")
 
 
+def test_a_failed_look_for_errors_does_not_end_a_job_and_clearing_up_hides_no_cause(cluster):
+    """The client loses the right to list its errors, and then to publish or remove its result."""
+    log, own = cluster.put(LOG), f"{cluster.folder}/guest"
+    cluster.hdfs.mkdirs(own, 0o777)
+    cluster.env["HADOOP_USER_NAME"] = "guest"
+    with cluster.held_run(
+        "uv", log, "-o", f"{own}/out", f"-Dyarn.app.mapreduce.am.staging-dir={own}"
+    ) as process:
+        [errors] = cluster.hdfs.glob_status(f"{own}/guest/.staging/*/run-*/errors")
+        cluster.hdfs.set_permission(errors.path, 0o000)
+        cluster.hdfs.set_permission(own, 0o755)
+        time.sleep(2.5)  # it looks once a second
+        cluster.hdfs.mkdirs(f"{own}/out")
+    finished = finish(process)
+    assert "lines read" in finished.stderr and "was created by something else" in finished.error(1)
+
+
+@slow
+def test_a_namenode_that_restarts_under_a_running_job(own_sandbox, client_of):
+    with own_sandbox() as sandbox:
+        cluster = client_of(sandbox)
+        with cluster.held_run("uv", cluster.put(LOG), "-o", f"{cluster.folder}/out") as process:
+            with cluster.without("namenode"):
+                read_until(process, "Waiting up to 5 minutes for hdfs://")
+            wait_for(lambda: not sandbox.problem(), process)
+        assert finish(process).rows == []
+        assert client_of(sandbox).rows(f"{cluster.folder}/out") == answer("uv", LOG).rows
+
+
+@slow
+def test_a_dead_datanode_is_not_laid_on_the_resource_manager(own_sandbox, client_of):
+    with own_sandbox() as sandbox:
+        cluster = client_of(sandbox)
+        log = cluster.put(b"", "empty.log")
+        assert cluster.run("pv", log).status == 0  # so that the first file to be written is the job's own
+        with cluster.without("datanode"):
+            message, advice = cluster.run("pv", log).error(1), cluster.run("doctor").stdout
+        assert "datanode" in message and "ResourceManager" not in message
+        assert "hdfs dfsadmin -report" in advice
+
+
 def test_a_denied_path(cluster):
     log = cluster.put(LOG)
     message = cluster.run("uv", log, "-o", f"{cluster.folder}/out", HADOOP_USER_NAME="guest").error()
@@ -245,7 +288,9 @@ def test_the_old_output_survives_a_full_disk(cluster, job):
     log, output = cluster.put(LOG), f"{cluster.folder}/out"
     assert cluster.run("pv", f"hdfs://{log}", "--engine", "local", "-o", f"hdfs://{output}").rows == []
     cluster.tool("hdfs", "dfsadmin", "-setSpaceQuota", len(LOG) + 1000, cluster.folder)
-    assert "quota" in cluster.run(*job, log, "-o", output, "--overwrite", *ONE_ATTEMPT).error(1)
+    finished = cluster.run(*job, log, "-o", output, "--overwrite")
+    assert f"quota of {cluster.folder} is exceeded" in finished.error(1) and log not in finished.error(1)
+    assert finished.stderr.count("Submitted") == 1
     assert cluster.rows(output) == answer("pv", LOG).rows
     assert cluster.names(cluster.folder) == ["in.log", "out"]
 

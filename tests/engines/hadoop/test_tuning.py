@@ -7,11 +7,14 @@ import pytest
 from support.kernel import stage_of
 
 from pydoop_jobs.engines.hadoop import tuning
+from pydoop_jobs.engines.hadoop.scheduler import Node, Scheduler, scheduler_from
+from pydoop_jobs.engines.hadoop.site_files import Site
+from pydoop_jobs.errors import UsageError
 from pydoop_jobs.reading.splits import pack, portions
 from pydoop_jobs.storage.protocol import Entry, Extent
 
 TB, BLOCK = 10**12, 128 << 20
-NODE = tuning.Node(memory_mb=65536, cores=16)
+NODE = Node(memory_mb=65536, cores=16)
 DISK_BYTES_A_SECOND = 50e6  # a task's share of a busy disk
 
 
@@ -30,7 +33,7 @@ def stored_files(size, nodes, file_size=100 * BLOCK):
 
 def planned(job, files, nodes, given=None):
     stage = stage_of(job)
-    shape = tuning.shape(stage, files, [NODE] * nodes, given or {}, {})
+    shape = tuning.shape(stage, files, Scheduler([NODE] * nodes), Site(), given or {})
     return shape, pack(portions(files, stage.layouts, 1, shape.work // shape.maps // 8), shape.maps)
 
 
@@ -69,7 +72,9 @@ def test_java_and_python_share_the_container_and_keep_the_clusters_options():
     inherited = {"mapreduce.map.java.opts": "-Xmx3g -XX:+UseG1GC -Dsite=1"}
     for size in (1024, 4096):
         given = {f"mapreduce.{kind}.memory.mb": str(size) for kind in ("map", "reduce")}
-        shape = tuning.shape(stage_of("uv"), [Entry("/log", TB, False)], [NODE], given, inherited)
+        shape = tuning.shape(
+            stage_of("uv"), [Entry("/log", TB, False)], Scheduler([NODE]), Site(inherited), given
+        )
         options = shape.settings["mapreduce.map.java.opts"]
         [heap] = re.findall(r"-Xmx(\w+)m", options)
         assert 0.6 * size < int(heap) + (shape.python_memory >> 20) < 0.75 * size
@@ -91,5 +96,94 @@ def test_the_users_settings_win():
     [("a", 10**9, 16, True), ("a", 10**10, 16, False), ("a", 10**10, 2, True), ("a.gz", 10**9, 2, False)],
 )
 def test_a_job_stays_in_the_master_only_where_containers_would_be_slower(name, size, cores, is_uber):
-    shape = tuning.shape(stage_of("uv"), [Entry(name, size, False)], [tuning.Node(65536, cores)], {}, {})
+    shape = tuning.shape(
+        stage_of("uv"), [Entry(name, size, False)], Scheduler([Node(65536, cores)]), Site(), {}
+    )
     assert shape.is_uber == is_uber
+
+
+def shape_on(scheduler, final=(), given=(), size=TB // 10, settings=(), **more):
+    site = Site({**dict(settings), **dict(final)}, dict(final))
+    return tuning.shape(stage_of("uv"), [Entry("/log", size, False)], scheduler, site, dict(given), **more)
+
+
+def heap(shape, key):
+    return int(re.findall(r"-Xmx(\d+)m", shape.settings[key])[-1])
+
+
+def test_containers_keep_to_the_schedulers_sizes():
+    small = shape_on(Scheduler([NODE] * 100, 768, 256, 256), size=TB).settings
+    assert {value for key, value in small.items() if key.endswith(("memory.mb", "resource.mb"))} == {"768"}
+    large = shape_on(Scheduler([Node(16384, 16)] * 2, 8192, 4096, 4096), size=TB // 20)
+    assert (large.maps, large.settings["mapreduce.map.memory.mb"]) == (7, "4096")
+    with pytest.raises(UsageError, match=r"map.memory.mb is 9,000.*8,192 MB"):
+        shape_on(Scheduler([NODE]), given={"mapreduce.map.memory.mb": "9000"})
+    with pytest.raises(UsageError, match=r"at least 512.*256 MB"):
+        shape_on(Scheduler([NODE], 256, 128, 128))
+
+
+@pytest.mark.parametrize("size", [10**6, TB])
+@pytest.mark.parametrize("source", ["final", "given"])
+def test_the_heap_holds_a_sort_buffer_that_is_not_ours_to_choose(source, size):
+    fixed = {source: {"mapreduce.task.io.sort.mb": "512"}, "size": size}
+    shape = shape_on(Scheduler([NODE]), **fixed)
+    role = "yarn.app.mapreduce.am.{}" if shape.is_uber else "mapreduce.map.{}"
+    options, memory = map(
+        role.format, ("command-opts", "resource.mb") if shape.is_uber else ("java.opts", "memory.mb")
+    )
+    assert 600 < heap(shape, options) < int(shape.settings[memory]) - (shape.python_memory >> 20) - 300
+    with pytest.raises(UsageError, match=r"sort.mb is 512.*768 MB"):
+        shape_on(Scheduler([NODE], 768, 256, 256), **fixed)
+
+
+def test_final_settings_outrank_the_users_and_python_takes_what_they_leave():
+    final = {"mapreduce.map.memory.mb": "2048", "mapreduce.map.java.opts": "-Xmx1600m"}
+    shape = shape_on(Scheduler([NODE]), final, {"mapreduce.map.memory.mb": "4096"})
+    assert final.items() <= shape.settings.items() and 64 <= shape.python_memory >> 20 <= 2048 - 1600 - 300
+    grown = shape_on(Scheduler([NODE]), {"mapreduce.map.java.opts": "-Xms1g -Xmx2G"})
+    assert grown.settings["mapreduce.map.memory.mb"] == "3072"
+    assert not shape_on(Scheduler([NODE]), {tuning.UBER: "false"}, size=1000).is_uber
+
+
+@pytest.mark.parametrize(("delay", "retries"), [(400, 5), (400, 20), (5000, 6), (1, 3)])
+def test_closing_a_file_is_as_patient_as_the_site_says(delay, retries):
+    keys = [f"dfs.client.block.write.locateFollowingBlock.{name}" for name in ("initial.delay.ms", "retries")]
+    chosen = shape_on(Scheduler([NODE]), settings=zip(keys, map(str, (delay, retries)), strict=True)).settings
+    our_delay, our_retries = (int(chosen[key]) for key in keys)
+    assert our_retries >= retries and our_delay * (2**our_retries - 1) >= delay * (2**retries - 1)
+
+
+CAPACITY = "yarn.scheduler.capacity."
+
+
+@pytest.mark.parametrize(
+    ("queue", "files", "room"),
+    [
+        ("etl", {}, 31),
+        ("etl", {"root.shop.etl.capacity": "50"}, 16),
+        ("etl", {"root.shop.etl.capacity": "50", "root.shop.etl.user-limit-factor": "1.5"}, 24),
+        ("etl", {"root.shop.etl.capacity": "50", "root.shop.etl.user-limit-factor": "-1"}, 31),
+        ("etl", {"root.etl.capacity": "100"}, 31),  # not the file that the cluster runs with
+        ("default", {}, 63),
+        ("default", {"root.default.capacity": "50"}, 16),
+        ("default", {"root.default.capacity": "50", "queue-mappings": "u:%user:%user"}, 63),
+    ],
+)
+def test_room_in_a_queue(queue, files, room):
+    site = Site({CAPACITY + key: value for key, value in files.items()})
+    scheduler = scheduler_from(["8192", queue, "0.5", "0.25", "0.5", "0", *["16384 32"] * 4], site)
+    assert scheduler.room(1024, 1024) == room
+    assert shape_on(scheduler, size=TB // 10).maps == room
+
+
+def test_a_cluster_with_no_nodes_is_planned_for_as_one_that_grows():
+    assert shape_on(Scheduler([]), size=10**8).is_uber
+    assert shape_on(Scheduler([]), size=TB).maps > 400
+
+
+def test_ciphers_get_the_optimising_compiler():
+    def level(**case):
+        options = shape_on(Scheduler([NODE]), **case).settings["mapreduce.map.java.opts"]
+        return re.findall(r"TieredStopAtLevel=(\d)", options)[-1]
+
+    assert [level(size=10**9, is_encrypted=flag) for flag in (False, True)] == ["1", "4"]

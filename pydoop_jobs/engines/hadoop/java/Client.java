@@ -4,25 +4,28 @@ import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
+import java.io.File;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.FileUtil;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.Cluster;
 import org.apache.hadoop.mapreduce.JobSubmissionFiles;
-import org.apache.hadoop.mapreduce.security.TokenCache;
 import org.apache.hadoop.util.VersionInfo;
 import org.apache.hadoop.yarn.api.records.ApplicationReport;
-import org.apache.hadoop.yarn.api.records.NodeReport;
-import org.apache.hadoop.yarn.api.records.NodeState;
+import org.apache.hadoop.yarn.api.records.ApplicationResourceUsageReport;
 import org.apache.hadoop.yarn.client.api.YarnClient;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 
@@ -31,12 +34,16 @@ import org.apache.hadoop.yarn.conf.YarnConfiguration;
  * reason, it kills the job and removes the temporary folders. A subclass may know more requests.
  */
 public class Client {
-  private final JobConf conf = new JobConf(new YarnConfiguration());
+  private static final String OF_INTEREST =
+      "^(mapred|yarn\\.(app|scheduler|resource-types|resourcemanager\\.scheduler)\\.|ipc\\.client"
+          + "|dfs\\.(client\\.block|namenode\\.replication|data\\.transfer))";
+
+  private final JobConf conf = new JobConf(new YarnConfiguration(new HdfsConfiguration()));
   private final DataInputStream in;
   private final DataOutputStream out;
   private final Storage storage;
   FutureTask<YarnClient> yarn;
-  private FutureTask<List<NodeReport>> nodes;
+  private FutureTask<List<Object>> firstContact;
   private Submission submission;
 
   /** The arguments name the pipes for requests and replies, since wrapper scripts may print on stdout. */
@@ -52,6 +59,7 @@ public class Client {
 
   final void serve() throws Exception {
     try {
+      removeUnpackedJar();
       while (true) {
         byte[][] request = Wire.receive(in);
         try {
@@ -72,6 +80,14 @@ public class Client {
     }
   }
 
+  /** The hook by which `hadoop jar` would do so never runs. Classes then come from the jar itself. */
+  private static void removeUnpackedJar() throws Exception {
+    File origin = new File(Client.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+    if (origin.getName().startsWith("hadoop-unjar")) {
+      FileUtil.fullyDelete(origin);
+    }
+  }
+
   void carryOut(String name, byte[][] arguments, List<Object> reply) throws Exception {
     switch (name) {
       case "configure":
@@ -80,15 +96,11 @@ public class Client {
         reply.addAll(Arrays.asList(VersionInfo.getVersion(), System.getProperty("java.version")));
         reply.add(FileSystem.get(conf).getWorkingDirectory());
         break;
-      case "settings":
-        for (byte[] key : arguments) {
-          reply.add(conf.get(Wire.text(key), ""));
-        }
+      case "site":
+        sendSite();
         break;
-      case "nodes":
-        for (NodeReport node : nodes.get()) {
-          reply.add(node.getCapability().getMemorySize() + " " + node.getCapability().getVirtualCores());
-        }
+      case "scheduler":
+        reply.addAll(submission == null ? firstContact.get() : Scheduling.report(yarn.get(), conf));
         break;
       case "staging": // Hadoop makes sure that it is the user's own, and closed to others
         reply.add(FileSystem.get(conf).makeQualified(JobSubmissionFiles.getStagingDir(new Cluster(conf), conf)));
@@ -107,6 +119,8 @@ public class Client {
         ApplicationReport report = submission.report();
         reply.addAll(Arrays.asList(report.getYarnApplicationState(), report.getFinalApplicationStatus()));
         reply.addAll(Arrays.asList(report.getProgress(), report.getTrackingUrl(), report.getDiagnostics()));
+        ApplicationResourceUsageReport usage = report.getApplicationResourceUsageReport();
+        reply.addAll(Arrays.asList(report.getQueue(), usage == null ? -1 : usage.getNumUsedContainers()));
         break;
       case "counters":
         reply.addAll(submission.counters());
@@ -116,6 +130,19 @@ public class Client {
         break;
       default:
         storage.carryOut(name, arguments, reply);
+    }
+  }
+
+  /** Each setting that bears on a plan, and whether it is final. */
+  private void sendSite() throws IOException {
+    conf.size(); // until the files are loaded, none is final
+    Configuration queues = new Configuration(false);
+    queues.addResource("capacity-scheduler.xml");
+    for (Configuration files : Arrays.asList(conf, queues)) {
+      Set<String> finals = files.getFinalParameters();
+      for (Map.Entry<String, String> setting : files.getValByRegex(OF_INTEREST).entrySet()) {
+        Wire.send(out, "item", setting.getKey(), setting.getValue().trim(), finals.contains(setting.getKey()));
+      }
     }
   }
 
@@ -132,9 +159,9 @@ public class Client {
     impatient.setLong("yarn.resourcemanager.connect.max-wait.ms", 10000);
     impatient.setLong("yarn.resourcemanager.connect.retry-interval.ms", 1000);
     impatient.setInt("ipc.client.connect.max.retries", 0);
-    nodes = new FutureTask<>(() -> connect(impatient).getNodeReports(NodeState.RUNNING));
+    firstContact = new FutureTask<>(() -> Scheduling.report(connect(impatient), impatient));
     yarn = new FutureTask<>(() -> connect(patient));
-    new Thread(() -> Arrays.asList(nodes, yarn).forEach(Runnable::run)).start();
+    new Thread(() -> Arrays.asList(firstContact, yarn).forEach(Runnable::run)).start();
   }
 
   private static YarnClient connect(Configuration conf) {
@@ -152,8 +179,7 @@ public class Client {
     configure(job, Arrays.copyOfRange(arguments, 1 + folders, arguments.length));
     Path[] paths = Arrays.stream(arguments, 1, 1 + folders).map(Wire::text).map(Path::new).toArray(Path[]::new);
     try {
-      TokenCache.obtainTokensForNamenodes(job.getCredentials(), paths, job);
-      submission = new Submission(job, yarn.get());
+      submission = new Submission(job, paths, yarn.get());
     } finally {
       Splits.PLANNED.clear();
     }

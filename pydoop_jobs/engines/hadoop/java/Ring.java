@@ -13,8 +13,10 @@ import java.io.RandomAccessFile;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.security.PrivilegedAction;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.util.Progressable;
 import org.apache.hadoop.util.Shell;
 
@@ -25,6 +27,8 @@ final class Ring extends Thread implements Closeable {
   private static final String REPLIES = "pydoop-jobs.replies";
 
   final RangeReader reader;
+  // From Java 24 a thread does not inherit it, and would read as the node manager's account.
+  private final UserGroupInformation user = UserGroupInformation.getCurrentUser();
   private final Configuration conf;
   private final Progressable progress;
   private final RandomAccessFile requests;
@@ -43,6 +47,10 @@ final class Ring extends Thread implements Closeable {
 
   @Override
   public void run() {
+    user.doAs((PrivilegedAction<Void>) this::serve);
+  }
+
+  private Void serve() {
     // Closing the replies, however this ends, keeps Python from waiting for ever.
     try (DataOutputStream out = new DataOutputStream(new BufferedOutputStream(new FileOutputStream(replies.getFD())));
         DataInputStream in = new DataInputStream(new BufferedInputStream(new FileInputStream(requests.getFD())));
@@ -69,6 +77,7 @@ final class Ring extends Thread implements Closeable {
     } catch (IOException e) {
       e.printStackTrace();
     }
+    return null;
   }
 
   private static ByteBuffer mapMemory() throws IOException {

@@ -95,6 +95,10 @@ final class Storage {
       case "renames at once":
         reply.add(Listing.real(conf, path).getFileSystem(conf) instanceof DistributedFileSystem);
         break;
+      case "is plain hdfs":
+        FileSystem real = Listing.real(conf, path).getFileSystem(conf);
+        reply.add(real instanceof DistributedFileSystem && !real.getServerDefaults(path).getEncryptDataTransfer());
+        break;
       case "replace": // one request, so that it finishes even if Python is killed
         replace(fs, path, path(arguments[1]), path(arguments[2]));
         break;

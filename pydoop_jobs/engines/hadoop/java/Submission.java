@@ -8,11 +8,15 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapreduce.Cluster;
 import org.apache.hadoop.mapreduce.Counter;
 import org.apache.hadoop.mapreduce.CounterGroup;
 import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.mapreduce.TaskCompletionEvent;
+import org.apache.hadoop.mapreduce.security.TokenCache;
+import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ApplicationReport;
 import org.apache.hadoop.yarn.api.records.YarnApplicationState;
@@ -27,28 +31,50 @@ final class Submission {
   final ApplicationId id;
   final Job job;
   private final YarnClient yarn;
-  private final ExecutorService master = Executors.newSingleThreadExecutor();
+  private int attempt = 1;
+  private ExecutorService master = Executors.newSingleThreadExecutor();
+  private volatile Future<Job> handle;
   private Future<?> contact;
   private long contacted;
   private boolean ended;
 
-  Submission(JobConf conf, YarnClient yarn) throws Exception {
+  /** Tasks get tokens for the file systems of `folders`. */
+  Submission(JobConf conf, Path[] folders, YarnClient yarn) throws Exception {
     this.yarn = yarn;
     job = Job.getInstance(conf);
+    Credentials credentials = job.getCredentials(); // by now with any that the user came with, as under Oozie
+    if (credentials.numberOfTokens() > 0) { // they must outlive the job, for us and for whoever lent them
+      job.setCancelDelegationTokenUponJobCompletion(false);
+    }
+    // Tasks submit nothing, and given this one Hadoop would insist on a history server's token too.
+    credentials.getAllTokens().removeIf(token -> token.getKind().toString().equals("RM_DELEGATION_TOKEN"));
+    TokenCache.obtainTokensForNamenodes(credentials, folders, job.getConfiguration());
     job.submit();
+    handle = master.submit(() -> job);
     id = ApplicationId.newInstance(Long.parseLong(job.getJobID().getJtIdentifier()), job.getJobID().getId());
   }
 
   ApplicationReport report() throws IOException, YarnException {
     ApplicationReport report = yarn.getApplicationReport(id);
     YarnApplicationState state = report.getYarnApplicationState();
-    boolean isDue = contact == null || (contact.isDone() && System.nanoTime() - contacted > 2e9);
-    if (state == YarnApplicationState.RUNNING && isDue) {
-      contacted = System.nanoTime();
-      contact = master.submit(job::getStatus); // the connection made now still serves just after the end
+    if (state == YarnApplicationState.RUNNING) {
+      keepInTouch(report.getCurrentApplicationAttemptId().getAttemptId());
     }
     ended = state.compareTo(YarnApplicationState.FINISHED) >= 0;
     return report;
+  }
+
+  /** The connection made now still serves just after the end. */
+  private void keepInTouch(int currentAttempt) {
+    if (currentAttempt != attempt) { // the old handle may wait for minutes for a host that has died
+      attempt = currentAttempt;
+      master.shutdownNow();
+      master = Executors.newSingleThreadExecutor();
+      contact = handle = master.submit(() -> new Cluster(job.getConfiguration()).getJob(job.getJobID()));
+    } else if (contact == null || (contact.isDone() && System.nanoTime() - contacted > 2e9)) {
+      contacted = System.nanoTime();
+      contact = master.submit(() -> handle.get().getStatus());
+    }
   }
 
   /** Returns whether it was still running. */
@@ -64,7 +90,7 @@ final class Submission {
     return askMaster(
         () -> {
           List<Object> fields = new ArrayList<>();
-          for (CounterGroup group : job.getCounters()) {
+          for (CounterGroup group : handle.get().getCounters()) {
             for (Counter counter : group) {
               fields.add(group.getName());
               fields.add(counter.getName());
@@ -79,6 +105,7 @@ final class Submission {
   List<Object> diagnostics() {
     return askMaster(
         () -> {
+          Job job = handle.get();
           TaskCompletionEvent last = null;
           TaskCompletionEvent[] events;
           for (int from = 0; (events = job.getTaskCompletionEvents(from, 10000)).length > 0; from += events.length) {

@@ -29,6 +29,7 @@ public final class Tasks {
 
   public static final class Map implements MapRunnable<Object, Object, Text, Text> {
     private JobConf job;
+    private volatile boolean outputFailed;
 
     @Override
     public void configure(JobConf job) {
@@ -39,12 +40,21 @@ public final class Tasks {
     public void run(RecordReader<Object, Object> input, OutputCollector<Text, Text> output, Reporter reporter)
         throws IOException {
       MapRunnable<Object, Object, Text, Text> pipes = pipes("PipesMapRunner", job);
+      OutputCollector<Text, Text> watched =
+          (key, value) -> {
+            try {
+              output.collect(key, value);
+            } catch (IOException | RuntimeException e) {
+              outputFailed = true;
+              throw e;
+            }
+          };
       try (Ring ring = new Ring(job, reporter)) {
         ring.start();
         try {
-          pipes.run(input, output, reporter);
+          pipes.run(input, watched, reporter);
         } catch (IOException | RuntimeException e) {
-          throw explained(job, e, ring.reader.lastPath());
+          throw explained(job, e, outputFailed ? null : ring.reader.lastPath());
         }
       }
     }

@@ -1,0 +1,94 @@
+"""What YARN will give a job: the sizes of containers, and how many fit on the nodes and in its queue."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pydoop_jobs.engines.hadoop.site_files import Site
+
+_CAPACITY = "yarn.scheduler.capacity."
+_FAIR_STEPS = ("yarn.resource-types.memory-mb.increment-allocation", "yarn.scheduler.increment-allocation-mb")
+_PLACING = ("queue-mappings", "mapping-rule-json", "mapping-rule-json-file")
+_ANY = 1 << 40
+
+
+class Node(NamedTuple):
+    memory_mb: int
+    cores: int
+
+
+class Scheduler(NamedTuple):
+    nodes: Sequence[Node]
+    largest_mb: int = 8192
+    smallest_mb: int = 1024
+    step_mb: int = 1024
+    queue: str = "default"
+    queue_mb: int = _ANY
+    user_mb: int = _ANY  # one more container is granted until a user is past it
+
+    def granted(self, asked_mb: int) -> int:
+        return min(self.largest_mb, _rounded_up(max(asked_mb, self.smallest_mb), self.step_mb))
+
+    def fitting(self, wanted_mb: int, least_mb: int) -> int:
+        """The nearest that can be had."""
+        in_the_queue = self.granted(max(least_mb, self.queue_mb // self.step_mb * self.step_mb))
+        return min(self.granted(wanted_mb), in_the_queue)
+
+    def room(self, task_mb: int, master_mb: int, cores: int = 1) -> int:
+        """How many tasks can run at once beside the application master."""
+        task, master = self.granted(task_mb), self.granted(master_mb)
+        free = sorted(node.memory_mb for node in self.nodes)
+        if not free:
+            return 0
+        free[-1] -= master
+        by_memory = sum(max(0, memory) // task for memory in free)
+        by_cores = sum(min(max(1, node.cores // cores), node.memory_mb // task) for node in self.nodes)
+        by_queue = min((self.queue_mb - master) // task, (self.user_mb - master) // task + 1)
+        return max(0, min(by_memory, by_cores, by_queue))
+
+    def describe(self) -> str:
+        total, limit = sum(node.memory_mb for node in self.nodes), min(self.queue_mb, self.user_mb)
+        share = f", {limit:,} MB of it for you in queue {self.queue}" * (limit < total)
+        sizes = f"containers of {min(self.smallest_mb, self.largest_mb):,} to {self.largest_mb:,} MB"
+        return f"{len(self.nodes)} nodes with {total:,} MB{share}; {sizes}"
+
+
+def scheduler_from(report: Sequence[str], site: Site) -> Scheduler:
+    """`report` is the ResourceManager's, as java/Scheduling.java gives it. The rest is only in site files."""
+    largest, queue, of_parent, guaranteed, ceiling, fair_ceiling_mb, *capacities = report
+    nodes = [Node(*map(int, capacity.split())) for capacity in capacities]
+    smallest = step = int(site.number("yarn.scheduler.minimum-allocation-mb", 1024))
+    if site.settings.get("yarn.resourcemanager.scheduler.class", "").endswith("FairScheduler"):
+        step = int(site.number(_FAIR_STEPS[0], site.number(_FAIR_STEPS[1], 1024)))
+    scheduler = Scheduler(nodes, int(largest), smallest, max(1, step), queue)
+    path = _path_in_site_files(queue, float(of_parent), site)
+    # A job that names no queue may be placed in any, by rules that only the site files show.
+    if queue == "default" and (not path or any(site.settings.get(f"{_CAPACITY}{key}") for key in _PLACING)):
+        return scheduler
+    total = sum(node.memory_mb for node in nodes)
+    queue_mb = int(fair_ceiling_mb) or round(float(ceiling) * total)
+    scheduler = scheduler._replace(queue_mb=queue_mb or _ANY)
+    if not path:
+        return scheduler
+    factor = site.number(
+        f"{_CAPACITY}{path}.user-limit-factor", site.number(f"{_CAPACITY}user-limit-factor", 1)
+    )
+    user_mb = round(max(float(guaranteed) * total, smallest) * factor) if factor > 0 and total else _ANY
+    queue_largest = site.number(f"{_CAPACITY}{path}.maximum-allocation-mb", 0)
+    return scheduler._replace(
+        largest_mb=int(min(int(largest), queue_largest) if queue_largest > 0 else largest),
+        user_mb=_rounded_up(user_mb, scheduler.step_mb),
+    )
+
+
+def _path_in_site_files(queue: str, share_of_parent: float, site: Site) -> str:
+    """Empty unless the client's capacity-scheduler.xml agrees with the cluster: many have a stock one."""
+    pattern = re.compile(rf"{re.escape(_CAPACITY)}((?:.+\.)?{re.escape(queue)})\.capacity")
+    for key in site.settings:
+        if (found := pattern.fullmatch(key)) and abs(site.number(key, -1) - 100 * share_of_parent) < 0.01:
+            return found[1]
+    return ""
+
+
+def _rounded_up(size: int, step: int) -> int:
+    return -(-size // step) * step
