@@ -10,6 +10,8 @@ from pydoop_jobs.model.question import Heading
 from pydoop_jobs.output.encoders import Encoder
 
 _ROW_GROUP_BYTES = 24 << 20
+# Impala 3 refuses a later format, its RLE_DICTIONARY and its pages, and 3.0 any other codec but gzip.
+_READ_EVERYWHERE = {"version": "1.0", "data_page_version": "1.0", "compression": "snappy"}
 
 
 class _Outlet(io.RawIOBase):
@@ -35,7 +37,7 @@ class Parquet(Encoder):
         super().__init__(ArrowPrinter(len(heading.texts), len(heading.figures)))
         types = [pa.string()] * len(heading.texts) + [pa.int64()] * len(heading.figures)
         self._schema, self._outlet = pa.schema(zip(heading.names, types, strict=True)), _Outlet()
-        self._writer = parquet.ParquetWriter(self._outlet, self._schema, compression="snappy")
+        self._writer = parquet.ParquetWriter(self._outlet, self._schema, **_READ_EVERYWHERE)
 
     def take(self) -> bytes:
         if self.printer.nbytes >= _ROW_GROUP_BYTES:
