@@ -20,7 +20,7 @@ fi
 
 # Only shell built-ins run when everything is up to date.
 environment_works() { [[ -x $python && -f $venv/checkout && $root -ef $(<"$venv/checkout") ]]; }
-is_installed() { [[ $venv/has-$extra -nt $root/pyproject.toml ]]; }
+is_installed() { [[ $venv/has-$1 -nt $root/pyproject.toml ]]; }
 is_built() {
     local file libraries=("$root"/{fastparse,pydoop_jobs/sandbox}/*.so)
     local names=${libraries[*]##*/}
@@ -31,6 +31,8 @@ is_built() {
     done
     [[ -f $root/pydoop_jobs/_bundled/pydoop/config.py ]]
 }
+is_ready() { environment_works && is_built && is_installed "$1"; }
+is_writable() { [[ -w $root && (-w $venv || ! -e $venv) && (-w $venv.lock || ! -e $venv.lock) ]]; }
 
 fail() {
     echo "run.sh: $1" >&2
@@ -52,7 +54,15 @@ find_python() {
     fail "Python 3.10 or later is needed. Put it on the PATH, or name it in \$PYTHON."
 }
 
+note_if_ctrl_c_can_be_held() {
+    # From coreutils 8.31. It would take a path with a = in it for a variable.
+    if [[ $python != *=* ]] && env --block-signal=INT true 2>/dev/null; then
+        touch "$venv/holds-ctrl-c"
+    fi
+}
+
 set_up() {
+    local extra=$1
     flock 9 # another first run may be doing the same
     if ! environment_works; then
         echo "run.sh: setting up $venv (once; about a minute)" >&2
@@ -61,17 +71,14 @@ set_up() {
         quietly "$python" -m pip install 'setuptools>=77' 'Cython>=3.1' 'unearth>=0.17'
         echo "$root" >"$venv/checkout"
     fi
-    # From coreutils 8.31. It would take a path with a = in it for a variable.
-    if [[ $python != *=* ]] && env --block-signal=INT true 2>/dev/null; then
-        touch "$venv/holds-ctrl-c"
-    fi
+    note_if_ctrl_c_can_be_held
     cd "$root"
     if ! is_built; then
         echo "run.sh: compiling" >&2
         quietly "$python" setup.py build_ext --inplace
         touch "$venv/built"
     fi
-    if ! is_installed; then
+    if ! is_installed "$extra"; then
         echo "run.sh: installing dependencies" >&2
         local target=.
         [[ $extra == base ]] || target=".[$extra]"
@@ -81,8 +88,62 @@ set_up() {
     fi
 }
 
-if ! { environment_works && is_built && is_installed; }; then
-    (set_up) 9>"$root/.venv.lock" </dev/null
+await_the_owner() {
+    is_ready base && return
+    [[ ! -r $venv.lock ]] || flock --shared 9 9<"$venv.lock" # they may be building it now
+    is_ready base && return
+    local otherwise="or run a copy of your own."
+    [[ -x $python || ! -L $python ]] ||
+        fail "the Python of $venv is out of your reach. Have its owner delete that folder and run run.sh with \$PYTHON naming one that all can read, $otherwise"
+    fail "$root is not built, or has changed since, and you may not write there. Have its owner run $root/run.sh --version, $otherwise"
+}
+
+# An environment of this user's own, which sees the checkout's and holds only what that lacks.
+use_own_extras() {
+    local home=~
+    local cache=${PYDOOP_JOBS_CACHE:-${XDG_CACHE_HOME:-$home/.cache}/pydoop-jobs} name=${root//\//_}
+    [[ $cache == /* ]] || cache=$PWD/$cache
+    shared=$venv
+    venv=$cache/extras-$EUID${name:0:200}
+    python=$venv/bin/python
+    [[ -O $venv ]] && extras_work && is_installed "$extra" && return
+    (
+        umask 077
+        mkdir -p "$venv" 2>/dev/null && [[ -O $venv && -w $venv && -w $cache ]] ||
+            fail "this needs the extra '$extra', and you can install it neither in $root nor in $venv. Name a folder of your own in \$PYDOOP_JOBS_CACHE."
+        add_own_extra 9>"$venv.lock" </dev/null
+    )
+}
+
+extras_work() { environment_works && [[ $venv/checkout -nt $shared/checkout ]]; }
+
+add_own_extra() {
+    flock 9
+    if ! extras_work; then
+        quietly "$shared/bin/python" -I -m venv --clear --without-pip "$venv"
+        quietly "$shared/bin/python" -I -c 'import pathlib, sys, sysconfig
+own = pathlib.Path(sysconfig.get_path("purelib", vars={"base": sys.argv[1]}), "checkout.pth")
+own.write_text("import site; site.addsitedir(%a)\n" % sysconfig.get_path("purelib"))' "$venv"
+        note_if_ctrl_c_can_be_held
+        echo "$root" >"$venv/checkout"
+    fi
+    if ! is_installed "$extra"; then
+        echo "run.sh: installing the extra '$extra' for you, in $venv" >&2
+        "$python" -I "$root/build_support/extras.py" "$extra" >"$venv/requirements"
+        quietly "$python" -I -m pip install --requirement "$venv/requirements"
+        touch "$venv/has-$extra"
+    fi
+}
+
+if ! is_ready "$extra"; then
+    if ! is_writable; then
+        await_the_owner
+    elif [[ -O $venv || ! -e $venv ]]; then
+        (set_up "$extra") 9>"$venv.lock" </dev/null
+    elif ! is_ready base; then
+        (set_up base) 9>"$venv.lock" </dev/null
+    fi
+    is_installed "$extra" || use_own_extras
 fi
 
 if [[ $extra == test ]]; then
