@@ -41,7 +41,8 @@ def read_piece(
                 yield from _records(piece, text, asker.choose(probe), asker)
     except InputError as error:
         check_identity(piece, source)  # the likelier cause
-        raise InputError(f"{piece.name}: {error}") from None
+        cause = str(error).removeprefix(f"{piece.path}: ")
+        raise InputError(f"{piece.name}: {cause}") from None
     check_identity(piece, source)
 
 

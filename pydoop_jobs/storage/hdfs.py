@@ -2,14 +2,16 @@
 
 import os
 import re
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 from pydoop_jobs.errors import InputError, JobError, UsageError
 from pydoop_jobs.hadoop_home import find_hadoop, site_settings
 from pydoop_jobs.storage.direct import DirectStorage
+from pydoop_jobs.storage.hdfs_errors import errors_of, still_open
 from pydoop_jobs.storage.protocol import BLOCK, Entry, Location, Pairs, block_ranges, parent_of
 
 try:
@@ -19,11 +21,14 @@ except ImportError:
 
 _ROOT = re.compile(r"hdfs://[^/]*")
 _UMASK = "fs.permissions.umask-mode"
+_NO_KEYS = {"hadoop.security.key.provider.path": ""}
+_CHECKSUMMED = 512  # bytes at a time
+_FIRST_CONTACT = 40  # seconds; the library tries for minutes, which suits a failover during a run
 
 
 def locate(path: str) -> Location:
     root, inner = _split(path)
-    return Location(_connect(root, os.getpid()), root + os.path.normpath(inner))
+    return Location(_reached(root, os.getpid()), root + os.path.normpath(inner))
 
 
 def storage_of(path: str) -> "NativeHdfs":
@@ -42,14 +47,20 @@ def _connect(root: str, _process: int) -> "NativeHdfs":
     return NativeHdfs(root)
 
 
-@contextmanager
-def _errors_of(path: str) -> Iterator[None]:
-    try:
-        yield
-    except (RuntimeError, OSError, ValueError) as error:
-        cause = " ".join(re.split(r"\n\tat |\\n\\tat ", str(error))[0].split())
-        is_denied = "AccessControlException" in cause or isinstance(error, PermissionError)
-        raise (InputError if is_denied else JobError)(f"{path}: {cause}") from None
+@cache
+def _reached(root: str, process: int) -> "NativeHdfs":
+    """In a thread, since a call to the library can be neither timed out nor stopped by Ctrl-C."""
+    storage = _connect(root, process)
+
+    def ask() -> None:
+        with suppress(JobError):  # it will come again, for the path that is wanted
+            storage.status(f"{root}/")
+
+    (asking := threading.Thread(target=ask, daemon=True)).start()
+    asking.join(_FIRST_CONTACT)
+    if asking.is_alive():
+        raise JobError(f"{root}: no active NameNode answered in {_FIRST_CONTACT} seconds")
+    return storage
 
 
 def _allowed_by(umask: str) -> int:
@@ -69,33 +80,64 @@ class NativeHdfs(DirectStorage):
         self._root = root
         hadoop = find_hadoop()
         conf_dir = hadoop.conf_dir() if hadoop else Path(os.environ.get("HADOOP_CONF_DIR", os.devnull))
-        self._allowed = _allowed_by(site_settings(conf_dir, "core", "hdfs").get(_UMASK, "022"))
-        with _errors_of(root):
-            self._client = hdfs_native.Client(
-                None if root == "hdfs://" else root, config_dir=str(hadoop.conf_dir()) if hadoop else None
-            )
+        try:
+            self._allowed = _allowed_by(site_settings(conf_dir, "core", "hdfs").get(_UMASK, "022"))
+        except (OSError, SyntaxError) as error:
+            raise InputError(f"cannot read Hadoop's configuration in {conf_dir}: {error}") from None
+        url = None if root == "hdfs://" else root
+        connect = partial(hdfs_native.Client, url, config_dir=str(conf_dir) if hadoop else None)
+        with errors_of(root):
+            try:
+                self._client = connect()
+            except RuntimeError:  # it refuses any key provider but a KMS, though only zones need one
+                self._client = connect(_NO_KEYS)
 
     def status(self, path: str) -> Entry | None:
-        with _errors_of(path), suppress(FileNotFoundError):
+        with errors_of(path), suppress(FileNotFoundError):
             return self._entry(self._client.get_file_info(_split(path)[1]))
         return None
 
     def entries(self, folder: Entry) -> list[Entry]:
-        with _errors_of(folder.path):
+        with errors_of(folder.path):
             return list(map(self._entry, self._client.list_status(_split(folder.path)[1])))
 
     def _entry(self, status: hdfs_native.FileStatus) -> Entry:
         identity = f"- {status.modification_time}"  # the library does not pass on a file's number
-        return Entry(self._root + status.path, status.length, status.isdir, identity=identity)
+        # Nor whether it is encrypted, which matters only for the trash that a zone is made with.
+        is_zones_trash = status.path.endswith("/.Trash") and status.permission & 0o1777 == 0o1777
+        path = self._root + status.path
+        return Entry(path, status.length, status.isdir, identity=identity, is_encrypted=is_zones_trash)
+
+    def identified(self, file: Entry) -> Entry:
+        if file.size % _CHECKSUMMED == 0:  # as whole blocks are
+            with errors_of(file.path):
+                self._refuse_unflushed_block(file.path)
+        return super().identified(file)
+
+    def _refuse_unflushed_block(self, path: str) -> None:
+        """No length counts a block until it is flushed, but a quota counts it as full."""
+        status = self._client.get_file_info(_split(path)[1])
+        with_one_more = (status.length + (status.blocksize or 0)) * (status.replication or 1)
+        if self._client.get_content_summary(status.path).space_consumed == with_one_more:
+            raise still_open(path)
+
+    def _refuse_flushed_block(self, path: str, readable: int) -> None:
+        """The library's readers end before a block that is being written, which the file's length counts."""
+        length = self._client.get_file_info(_split(path)[1]).length
+        if length > readable and length > self._client.read(_split(path)[1]).size:  # or it has just grown
+            raise still_open(path)
 
     def read_range(self, path: str, start: int, length: int) -> bytes:
-        with _errors_of(path):
+        with errors_of(path):
             file = self._client.read(_split(path)[1])
-            return file.read_range(start, length) if start + length <= file.size else b""
+            if start + length <= file.size:
+                return file.read_range(start, length)
+            self._refuse_flushed_block(path, file.size)
+            return b""
 
     def blocks(self, path: str, start: int, stop: int) -> Iterator[bytes]:
         """Streamed up to `stop`, as that is twice as fast as asking for ranges."""
-        with _errors_of(path):
+        with errors_of(path):
             file = self._client.read(_split(path)[1])
             stop = max(start, min(stop, file.size))
             packets: list[bytes] = []
@@ -110,6 +152,7 @@ class NativeHdfs(DirectStorage):
                 yield b"".join(packets)
             for offset, length in block_ranges(stop, stop):
                 if offset >= file.size:
+                    self._refuse_flushed_block(path, file.size)
                     return
                 yield file.read_range(offset, min(length, file.size - offset))
 
@@ -118,7 +161,7 @@ class NativeHdfs(DirectStorage):
 
     def write(self, path: str, blocks: Iterable[bytes]) -> None:
         options = hdfs_native.WriteOptions(permission=0o666 & self._allowed, overwrite=True)
-        with _errors_of(path), self._client.create(_split(path)[1], options) as file:
+        with errors_of(path), self._client.create(_split(path)[1], options) as file:
             for block in filter(None, blocks):
                 file.write(block)
 
@@ -128,23 +171,23 @@ class NativeHdfs(DirectStorage):
     def make_folder(self, path: str, is_private: bool = False) -> None:
         if is_private:
             self.make_folder(parent_of(path))  # or any missing parents would be private too
-        with _errors_of(path):
+        with errors_of(path):
             self._client.mkdirs(_split(path)[1], 0o700 if is_private else self._allowed, create_parent=True)
 
     def make_temporary_folder(self, path: str) -> None:
         self.make_folder(path, is_private=True)
 
     def remove(self, path: str) -> None:
-        with _errors_of(path):
+        with errors_of(path):
             self._client.delete(_split(path)[1], recursive=True)
 
     def rename(self, source: str, target: str) -> None:
-        with _errors_of(target):
+        with errors_of(target):
             self._client.rename(_split(source)[1], _split(target)[1])
 
     def copy_access(self, pairs: Pairs) -> None:
         for source, target in pairs:
-            with _errors_of(source):
+            with errors_of(source):
                 self._copy_access(_split(source)[1], _split(target)[1])
 
     def _copy_access(self, source: str, target: str) -> None:
