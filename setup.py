@@ -1,15 +1,17 @@
-"""Builds fastparse, the sandbox's guard and the bundled Pydoop. Everything else is in pyproject.toml."""
+"""Builds fastparse, the sandbox's guard, Pydoop and a wheel's jar. Everything else is in pyproject.toml."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
 
 sys.path.insert(0, str(Path(__file__).parent))
-from build_support import pydoop_source
+from build_support import carried_jar, pydoop_source
 
 # No -march: workers may have other processors than the client, so vector code is chosen at run time.
 FLAGS = ["-O3", "-g0"]
@@ -44,6 +46,15 @@ class BuildWithPydoop(build_ext):
         super().run()
 
 
+class BuildWithJar(build_py):
+    def run(self) -> None:
+        java = Path(self.build_lib, "pydoop_jobs/engines/hadoop/java")
+        shutil.rmtree(java, ignore_errors=True)  # what an earlier build left would be packed too
+        super().run()
+        if not self.editable_mode:  # a checkout compiles its sources as they are at each run
+            carried_jar.add_to(java)
+
+
 kernel = [
     Extension(
         f"fastparse.{path.stem}",
@@ -60,4 +71,4 @@ compiled = cythonize(
     compiler_directives={"language_level": 3, "cdivision": True, "auto_pickle": False},
 )
 
-setup(ext_modules=[*compiled, SERCORE], cmdclass={"build_ext": BuildWithPydoop})
+setup(ext_modules=[*compiled, SERCORE], cmdclass={"build_ext": BuildWithPydoop, "build_py": BuildWithJar})
