@@ -13,7 +13,7 @@ import pytest
 
 from pydoop_jobs.errors import JobError, UsageError
 from pydoop_jobs.sandbox import Sandbox
-from pydoop_jobs.sandbox.materials import user_name
+from pydoop_jobs.sandbox.materials import find_jdk, user_name
 from pydoop_jobs.sandbox.ports import reserved_ports
 from pydoop_jobs.sandbox.processes import wait_until
 
@@ -79,6 +79,15 @@ def test_missing_jdk_is_named(tmp_path):
     start = ["start", "--dir", str(tmp_path)]
     assert_refused(command(*start, PATH=str(tmp_path), JAVA_HOME=""), "needs a JDK", "PATH")
     assert_refused(command(*start, JAVA_HOME=str(tmp_path)), "needs a JDK", f"$JAVA_HOME is {tmp_path}")
+    assert not any(tmp_path.iterdir())
+
+
+def test_an_old_hadoop_on_a_new_java_is_refused(sandbox, tmp_path):
+    if find_jdk(sandbox.version).release == 8:
+        pytest.skip("this JDK suits it")
+    assert_refused(
+        command("start", "--dir", str(tmp_path), "--hadoop", "2.10.2"), "needs Java 8", "JAVA_HOME"
+    )
     assert not any(tmp_path.iterdir())
 
 

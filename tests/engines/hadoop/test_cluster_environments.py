@@ -10,11 +10,12 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from support.commands import ROOT, Finished, local_env
+from support.commands import ROOT, Finished, local_env, pydoop_jobs
 from support.logs import dirty_log
 from support.reference import answer
 
 from pydoop_jobs.cache import cache_dir
+from pydoop_jobs.tools.generate import generate
 
 slow = pytest.mark.slow
 LOG = dirty_log(9, 2000)
@@ -58,6 +59,17 @@ def test_an_environment_that_the_user_packed(cluster, tmp_path):
     assert (tmp_path / "used").exists()
 
 
+def assert_parquet_needs_one_attempt(cluster, tmp_path):
+    """A task that is over a memory limit may end before YARN looks, if it is short or is tried again."""
+    log = tmp_path / "long.log"
+    generate(log, size=60_000_000, seed=1)
+    expected = sorted(pydoop_jobs("etl", log).rows)
+    for name, flags in ("uber", ()), ("containers", IN_CONTAINERS):
+        flags += ("-o", f"file://{tmp_path}/{name}", "--format", "parquet", "-Dmapreduce.map.maxattempts=1")
+        assert cluster.run("etl", f"file://{log}", *flags, "-Dmapreduce.am.max-attempts=1").rows == []
+        assert sorted(map("\t".join, duckdb.read_parquet(f"{tmp_path}/{name}/part-*").fetchall())) == expected
+
+
 @slow
 @pytest.mark.parametrize(
     ("java", "options"),
@@ -83,12 +95,7 @@ def test_other_clusters(own_sandbox, client_of, java, options, monkeypatch, tmp_
             assert cluster.run("uv", log, "-o", output, "--overwrite", *flags).rows == []
             text = cluster.tool("hadoop", "fs", "-cat", f"{output}/_SUCCESS", f"{output}/part-*")
             assert text.splitlines() == answer("uv", LOG).rows
-        for flags in ((), IN_CONTAINERS):
-            table = tmp_path / f"table-{len(flags)}"
-            finished = cluster.run("etl", log, "-o", f"file://{table}", "--format", "parquet", *flags)
-            assert finished.rows == [] and finished.stderr.count("Submitted") == 1
-            rows = map("\t".join, duckdb.read_parquet(f"{table}/part-*").fetchall())
-            assert sorted(rows) == sorted(answer("etl", LOG).rows)
+        assert_parquet_needs_one_attempt(cluster, tmp_path)
         failed = cluster.run("uv", log, "--task-python", "/no/python", "-Dmapreduce.map.maxattempts=1")
         assert "could not start" in failed.error(1)
         if sandbox.kerberos:

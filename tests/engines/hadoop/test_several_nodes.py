@@ -128,13 +128,14 @@ def assert_blames_datanodes(finished):
 
 
 @slow
-@pytest.mark.parametrize("holders", [WORKERS[:2], WORKERS[1::-1]], ids=["client reads", "task reads"])
-def test_the_only_replica_of_a_block_is_on_a_dead_datanode(rig, client, holders):
-    log = client.put(LOG, holders, replicas=1)
-    rig.kill_daemon(WORKERS[0], "datanode")
+@pytest.mark.parametrize("block", [0, 1], ids=["client reads it", "task reads it"])
+def test_the_only_replica_of_a_block_is_on_a_dead_datanode(rig, client, block):
+    log = client.put(LOG, WORKERS[:2], replicas=1)
+    rig.kill_daemon(WORKERS[block], "datanode")
     finished = client.run("uv", log, "-Dmapreduce.job.maps=2", "-Dmapreduce.map.maxattempts=1")
     assert_blames_datanodes(finished)
     assert log in finished.error(1)
+    assert ("Submitted" in finished.stderr) == (block > 0)
 
 
 @slow
