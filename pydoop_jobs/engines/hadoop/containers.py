@@ -12,7 +12,8 @@ USUAL_MB = 1024
 SORT = "mapreduce.task.io.sort.mb"
 _LEAST_MB, _LEAST_FOR_PYTHON_MB = 512, 64
 _HEAP_SHARE, _PYTHON_SHARE, _REST = 0.34, 0.36, 0.3  # the rest is the JVM's own, and the interpreter's
-_HEAP_BESIDE_SORTING_MB = 128
+_HEAP_BESIDE_SORTING_MB = 96
+_OLD_GENERATION = 2 / 3  # of the heap; the sort buffer is one array, and must fit there
 
 
 class Role(NamedTuple):
@@ -44,7 +45,7 @@ def for_tasks(
     """`fixed` holds what is not ours to choose: the user's -D, and the site's final settings."""
     sorting = number_setting(fixed, SORT) if sorts else None
     fixed_heap = jvm.heap_mb(fixed.get(role.options, ""))
-    needed = fixed_heap or (sorting + _HEAP_BESIDE_SORTING_MB if sorting else 0)
+    needed = fixed_heap or (int(sorting / _OLD_GENERATION) + _HEAP_BESIDE_SORTING_MB if sorting else 0)
     size = _size(role, fixed, scheduler, max(wanted_mb, needed + int(USUAL_MB * (1 - _HEAP_SHARE))))
     heap = fixed_heap or max(needed, int(size * _HEAP_SHARE))
     python = min(int(size * _PYTHON_SHARE), size - heap - int(min(size, USUAL_MB) * _REST))

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from pydoop_jobs.cache import cached, fingerprint
-from pydoop_jobs.engines.hadoop.javac import build_jar, compile_java, support_jar
+from pydoop_jobs.engines.hadoop.javac import build_jar, compile_java, support_sources
 from pydoop_jobs.engines.hadoop.maven import fetch_jars
 from pydoop_jobs.hadoop_home import Hadoop
 
@@ -19,7 +19,8 @@ def binding_jar() -> Path:
 
 
 def bench_jar(hadoop: Hadoop) -> Path:
-    return build_jar(hadoop, "bench", sorted(_SOURCES.glob("*.java")), [binding_jar(), support_jar(hadoop)])
+    """With our own classes, which its client extends."""
+    return build_jar(hadoop, "bench", [*sorted(_SOURCES.glob("*.java")), *support_sources()], [binding_jar()])
 
 
 def lookup_classpath(java: str) -> str:

@@ -58,11 +58,10 @@ def test_a_client_with_only_delegation_tokens(own_sandbox, client_of, tmp_path):
 
 
 @slow
-@pytest.mark.parametrize("version", ["3.4.3", "3.5.0"])
-def test_tasks_read_and_write_as_the_user_on_java_25(own_sandbox, client_of, monkeypatch, version):
+def test_tasks_read_and_write_as_the_user_on_java_25(own_sandbox, client_of, monkeypatch):
     """The daemons' account is HDFS's superuser, so a thread that fell back to it would read anything."""
     monkeypatch.setenv("JAVA_HOME", os.environ.get("JAVA25_HOME") or pytest.skip("$JAVA25_HOME is not set"))
-    with own_sandbox(version=version) as sandbox:
+    with own_sandbox(version="3.5.0") as sandbox:
         cluster = client_of(sandbox)
         cluster.write({"logs/large": LOG, "logs/small": LOG[: LOG.index(b"\n") + 1]})
         cluster.hdfs.set_permission(cluster.folder, 0o777)

@@ -131,7 +131,7 @@ def test_the_heap_holds_a_sort_buffer_that_is_not_ours_to_choose(source, size):
     options, memory = map(
         role.format, ("command-opts", "resource.mb") if shape.is_uber else ("java.opts", "memory.mb")
     )
-    assert 600 < heap(shape, options) < int(shape.settings[memory]) - (shape.python_memory >> 20) - 300
+    assert 768 < heap(shape, options) < int(shape.settings[memory]) - (shape.python_memory >> 20) - 300
     with pytest.raises(UsageError, match=r"sort.mb is 512.*768 MB"):
         shape_on(Scheduler([NODE], 768, 256, 256), **fixed)
 

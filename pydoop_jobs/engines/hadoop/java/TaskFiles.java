@@ -2,7 +2,6 @@ package pydoop_jobs;
 
 import java.io.IOException;
 import java.io.OutputStream;
-import java.security.PrivilegedExceptionAction;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -19,7 +18,6 @@ import org.apache.hadoop.mapred.RecordWriter;
 import org.apache.hadoop.mapred.Reporter;
 import org.apache.hadoop.mapred.TaskAttemptContext;
 import org.apache.hadoop.mapred.TaskAttemptID;
-import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.util.Progressable;
 
 /** Appends each value, as it is, to the task's file of the kind that the key names: part, rejects, and so on. */
@@ -31,9 +29,7 @@ public final class TaskFiles implements OutputFormat<Text, Text> {
   public void checkOutputSpecs(FileSystem ignored, JobConf job) {}
 
   @Override
-  public RecordWriter<Text, Text> getRecordWriter(FileSystem ignored, JobConf job, String name, Progressable progress)
-      throws IOException {
-    UserGroupInformation user = UserGroupInformation.getCurrentUser(); // Pipes writes from a thread that may lack it
+  public RecordWriter<Text, Text> getRecordWriter(FileSystem ignored, JobConf job, String name, Progressable progress) {
     String attempt = job.get("mapreduce.task.attempt.id");
     List<Path[]> written = new ArrayList<>();
     WRITTEN.put(attempt, written);
@@ -43,11 +39,7 @@ public final class TaskFiles implements OutputFormat<Text, Text> {
       public void write(Text key, Text value) throws IOException {
         String kind = key.toString();
         if (!files.containsKey(kind)) {
-          try {
-            files.put(kind, user.doAs((PrivilegedExceptionAction<OutputStream>) () -> create(kind)));
-          } catch (InterruptedException e) {
-            throw new IOException(e);
-          }
+          files.put(kind, create(kind));
         }
         files.get(kind).write(value.getBytes(), 0, value.getLength());
       }
