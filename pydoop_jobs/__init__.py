@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pydoop_jobs.model.result import Result
     from pydoop_jobs.per_line import locate, split
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "InputError",
     "Job",

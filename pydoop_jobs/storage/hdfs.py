@@ -11,7 +11,7 @@ from pathlib import Path
 from pydoop_jobs.errors import InputError, JobError, UsageError
 from pydoop_jobs.hadoop_home import find_hadoop, site_settings
 from pydoop_jobs.storage.direct import DirectStorage
-from pydoop_jobs.storage.hdfs_errors import errors_of, still_open
+from pydoop_jobs.storage.hdfs_errors import errors_of, still_open, wrong_parity
 from pydoop_jobs.storage.protocol import BLOCK, Entry, Location, Pairs, block_ranges, parent_of
 
 try:
@@ -176,6 +176,23 @@ class NativeHdfs(DirectStorage):
 
     def make_temporary_folder(self, path: str) -> None:
         self.make_folder(path, is_private=True)
+        self._refuse_xor_coding(path)
+
+    def _refuse_xor_coding(self, folder: str) -> None:
+        """The library would write Reed-Solomon parity, from which HDFS would later rebuild wrong bytes.
+
+        It does not tell a folder's policy, but only under XOR does one copy of one byte take two.
+        """
+        trial = f"{folder}/trial"
+        with errors_of(folder):
+            for content in (b"", b"1"):
+                self.write(trial, [content])
+                if self._client.get_file_info(_split(trial)[1]).replication != 1:
+                    break
+            else:
+                if self._client.get_content_summary(_split(trial)[1]).space_consumed == 2:
+                    raise wrong_parity(parent_of(folder))
+        self.remove(trial)
 
     def remove(self, path: str) -> None:
         with errors_of(path):

@@ -100,3 +100,7 @@ def still_open(path: str) -> InputError:
     return InputError(
         f"{path}: it is open for writing, and the local engine cannot read its last block{_ONLY_HADOOP}"
     )
+
+
+def wrong_parity(folder: str) -> InputError:
+    return InputError(f"{folder}: the local engine cannot write with XOR erasure coding{_ONLY_HADOOP}")

@@ -27,6 +27,7 @@ _WORK_FOR_A_REDUCER = 16 * GIB  # which is about 10 million visitors
 _STARTING_CONTAINERS = GIB  # the work that one task does in the time that takes
 # From these sizes of a task, the optimising compiler saves more than it costs.
 _LONG_TASK, _LONG_ENCRYPTED_TASK = 4 * GIB, 64 * MIB
+_READ_FOR_A_BYTE_SHUFFLED = 50
 _MANY_MAPS = 1000  # from which the master needs the site's own size
 
 
@@ -104,7 +105,10 @@ def shape(
         **(_uber_settings(site, fixed) if uber else {}),
     }
     reading = _compiler(work // maps, is_plain, is_encrypted)
-    compilers = {MAP: reading, REDUCE: _compiler(work // max(1, reducers) // 50, False, is_encrypted)}
+    compilers = {
+        MAP: reading,
+        REDUCE: _compiler(work // _READ_FOR_A_BYTE_SHUFFLED // max(1, reducers), False, is_encrypted),
+    }
     compilers[MASTER] = reading if uber else jvm.OPTIMISING if is_large else jvm.LIGHT
     for role, container in chosen.items():
         settings[role.size] = str(container.size_mb)

@@ -46,6 +46,10 @@ def java_error(reply: list[bytes]) -> JobError:
     """From the fields `error`, the exception's class and its message."""
     kind, message = reply[1].decode(), reply[2].decode()
     message = " ".join(message.partition("\n\tat ")[0].partition("; For more details see")[0].split())
+    if kind == "BlockMissingException":
+        return JobError(
+            f"no DataNode gave one of its blocks; see hdfs fsck. {message.partition(' No live nodes')[0]}"
+        )
     if kind in _FAULTS_OF_A_PATH:
         return InputError(message)
     return Outage(message) if _OUTAGE.search(f"{kind} {message}") else JobError(message)

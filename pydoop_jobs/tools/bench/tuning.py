@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Mapping
 
-from pydoop_jobs.engines.hadoop.jvm import LIGHT
+from pydoop_jobs.engines.hadoop.jvm import HOT_LOOPS_ONLY, LIGHT, OPTIMISING
 
 LONG_JOB = "-XX:+UseParallelGC -XX:+UseTransparentHugePages -XX:-UsePerfData"
 LONG_FROM = 200 * 10**6  # bytes a task, from which the optimising compiler pays
@@ -53,8 +53,10 @@ def tuned_settings(
     split = max(1, math.ceil(size / (1 if is_uber else tasks)))
     is_long = split >= LONG_FROM and not only_reads
     container = 2048 if (has_many_keys or is_uber) and is_long else 1024
+    our_options = ours.get("mapreduce.map.java.opts", "")  # with a cipher to run, the quick compiler is slow
+    compiler = next((each for each in (HOT_LOOPS_ONLY, OPTIMISING) if each in our_options), LIGHT)
     task_options = f"-Xmx{container * 4 // 5}m " + (
-        f"-Xms{container * 4 // 5}m {LONG_JOB}" if is_long else LIGHT
+        f"-Xms{container * 4 // 5}m {LONG_JOB}" if is_long else compiler
     )
     settings = _QUICK | {key: value for key, value in ours.items() if not _ONLY_OURS.search(key)}
     settings |= {

@@ -1,5 +1,6 @@
 """What is read from an encryption zone, or written to one, is never stored in plain text."""
 
+import json
 import subprocess
 from contextlib import suppress
 
@@ -11,6 +12,7 @@ from pydoop_jobs.engines.hadoop.engine import HadoopEngine
 
 pytestmark = pytest.mark.xdist_group("zones")  # so that one worker starts their sandbox
 PLAIN = line() + b"\n"
+MANY = 80_000_000 // len(PLAIN)
 
 
 @pytest.fixture(scope="module")
@@ -95,3 +97,30 @@ def test_a_reader_who_cannot_write_in_the_zone_is_refused(zoned):
     staging = f"-Dyarn.app.mapreduce.am.staging-dir=/tmp/{zoned.folder.rpartition('/')[2]}-staging"
     finished = zoned.run("pv", log, staging, HADOOP_USER_NAME="guest")
     assert "encryption zone" in finished.error() and "Submitted" not in finished.stderr
+
+
+def compiler_level(cluster, log):
+    """Of the JVM that reads. Only level 4 uses the processor's AES instructions."""
+    summary = cluster.tmp_path / "summary"
+    assert cluster.run("pv", log, "--summary", summary).rows == [f"count\t{MANY}"]
+    options = json.loads(summary.read_text())["settings"]["yarn.app.mapreduce.am.command-opts"]
+    return options.rpartition("TieredStopAtLevel=")[2][0]
+
+
+@pytest.mark.slow
+def test_a_zone_is_read_with_the_optimising_compiler(zoned):
+    plain = zoned.put(PLAIN * MANY)
+    zoned.tool("hadoop", "fs", "-cp", plain, f"{zoned.folder}/zone")
+    assert [compiler_level(zoned, log) for log in (plain, f"{zoned.folder}/zone/in.log")] == ["1", "4"]
+
+
+@pytest.mark.slow
+def test_encrypted_transfer_too_though_only_the_namenode_tells_of_it(own_sandbox, client_of, tmp_path):
+    settings = dict.fromkeys(("dfs.encrypt.data.transfer", "dfs.block.access.token.enable"), "true")
+    with own_sandbox(
+        settings=settings | {"dfs.encrypt.data.transfer.cipher.suites": "AES/CTR/NoPadding"}
+    ) as sandbox:
+        cluster = client_of(sandbox)
+        (tmp_path / "in.log").write_bytes(PLAIN * MANY)
+        cluster.tool("hadoop", "fs", "-put", tmp_path / "in.log", cluster.folder)
+        assert compiler_level(cluster, cluster.folder) == "4"

@@ -123,7 +123,7 @@ def test_the_application_masters_host_dies(rig, client, tmp_path):
 
 def assert_blames_datanodes(finished):
     message = finished.error(1)
-    assert "datanode" in message.lower() or "blk_" in message, message
+    assert "datanode" in message.lower(), message
     assert "ResourceManager" not in message, message
 
 
@@ -157,3 +157,7 @@ def test_an_erasure_coded_input(rig, client, tmp_path):
     status = json.loads(rig.webhdfs("GET", log, "op=GETFILESTATUS"))["FileStatus"]
     assert status["ecPolicy"] == policy and status["length"] > 2 * 2**20  # more than one stripe
     assert_as_locally(client, "uv", client.run(*arguments(client, "uv", log)), tmp_path)
+    refused = client.run("uv", "--sample", "--engine", "local", "-o", f"hdfs://{client.folder}/local")
+    assert "XOR erasure coding; --engine hadoop can" in refused.error()
+    left = json.loads(rig.webhdfs("GET", client.folder, "op=LISTSTATUS"))["FileStatuses"]["FileStatus"]
+    assert [entry["pathSuffix"] for entry in left] == ["in.log", "out"]
