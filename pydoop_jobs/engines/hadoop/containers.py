@@ -57,6 +57,20 @@ def for_tasks(
     return Container(size, heap, max(python, _LEAST_FOR_PYTHON_MB))
 
 
+def for_all_tasks(
+    fixed: Mapping[str, str], scheduler: Scheduler, sorts: bool, in_the_master: bool
+) -> dict[Role, Container]:
+    """With the master's only if tasks will run there: Hadoop wants it as large as each of theirs."""
+    chosen = {
+        MAP: for_tasks(MAP, fixed, scheduler, sorts),
+        REDUCE: for_tasks(REDUCE, fixed, scheduler, False),
+    }
+    largest = max(container.size_mb for container in chosen.values())
+    if in_the_master and _size(MASTER, fixed, scheduler, largest) >= largest:
+        chosen[MASTER] = for_tasks(MASTER, fixed, scheduler, sorts, largest)
+    return chosen
+
+
 def for_master(fixed: Mapping[str, str], scheduler: Scheduler, wanted_mb: int) -> Container:
     """One that runs no tasks."""
     fixed_heap = jvm.heap_mb(fixed.get(MASTER.options, "")) or 0

@@ -73,48 +73,28 @@ def shape(
     free = room(scheduler, site, given) if scheduler.nodes else -(-work // _SPLIT_FOR_NEW_NODES) or 1
     capacity = max(1, free)
     maps, reducers = _maps(work, capacity, fixed), _reducers(stage, work, capacity, fixed)
-    chosen = {MAP: containers.for_tasks(MAP, fixed, scheduler, sorts=reducers > 0)}
-    chosen[REDUCE] = containers.for_tasks(REDUCE, fixed, scheduler, sorts=False)
     is_free = not {MAPS, SPLIT_SIZE} & set(fixed)
     pays = not free or (is_free and _is_sooner_in_the_master(work, capacity, is_plain))
-    largest = max(container.size_mb for container in chosen.values())
-    uber = fixed.get(UBER, str(pays)).lower() == "true" and reducers <= 1
-    uber &= (number_setting(fixed, MASTER.size) or largest) >= largest
+    wants_uber = fixed.get(UBER, str(pays)).lower() == "true" and reducers <= 1
+    chosen = containers.for_all_tasks(fixed, scheduler, reducers > 0, wants_uber)
+    uber = MASTER in chosen
     maps = 1 if uber and is_free else maps
-    if uber:
-        chosen[MASTER] = containers.for_tasks(MASTER, fixed, scheduler, reducers > 0, largest)
     python_mb = min(container.python_mb for container in chosen.values())
-    sort_mb = (
-        16 if work // maps < _SMALLEST_SPLIT else min(each.heap_mb for each in chosen.values()) * 3 // 10
-    )
-    is_large = maps >= _MANY_MAPS and free > 8
+    sort_mb = min(container.heap_mb for container in chosen.values()) * 3 // 10
+    reading = _compiler(work // maps, is_plain, is_encrypted)
+    shuffled = work // _READ_FOR_A_BYTE_SHUFFLED // max(1, reducers)
+    compilers = {MAP: reading, REDUCE: _compiler(shuffled, False, is_encrypted), MASTER: reading}
     if not uber:
+        is_large = maps >= _MANY_MAPS and free > 8
         wanted_mb = max(USUAL_MB, int(site.number(MASTER.size, 0)) * is_large)
         chosen[MASTER] = containers.for_master(fixed, scheduler, wanted_mb)
-    copies = max(
-        min(10, len(scheduler.nodes) or 2, 2 + maps // 100), site.number("dfs.namenode.replication.min", 1)
-    )
-    settings = {
-        **site.quick_closing(),
-        "mapreduce.job.reduce.slowstart.completedmaps": "1.0",  # or reducers take the maps' places
-        SORT: str(sort_mb),
-        "yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms": "100" if maps < 100 else "500",
-        "yarn.client.application-client-protocol.poll-interval-ms": "20",
-        "mapreduce.job.split.metainfo.maxsize": "-1",
-        "mapreduce.client.submit.file.replication": str(int(copies)),
-        **(_uber_settings(site, fixed) if uber else {}),
-    }
-    reading = _compiler(work // maps, is_plain, is_encrypted)
-    compilers = {
-        MAP: reading,
-        REDUCE: _compiler(work // _READ_FOR_A_BYTE_SHUFFLED // max(1, reducers), False, is_encrypted),
-    }
-    compilers[MASTER] = reading if uber else jvm.OPTIMISING if is_large else jvm.LIGHT
+        compilers[MASTER] = jvm.OPTIMISING if is_large else jvm.LIGHT
+    settings = _quick_settings(maps, scheduler, site) | (_uber_settings(site, fixed) if uber else {})
+    settings[SORT] = str(16 if work // maps < _SMALLEST_SPLIT else sort_mb)
     for role, container in chosen.items():
         settings[role.size] = str(container.size_mb)
         settings[role.options] = jvm.with_heap(_options(role, site), compilers[role], container.heap_mb)
-    settings |= given
-    settings |= {key: site.final[key] for key in settings if key in site.final}
+    settings = {key: site.final.get(key, value) for key, value in {**settings, **given}.items()}
     settings |= {UBER: str(uber).lower(), REDUCERS: str(reducers)}
     return Shape(work, maps, reducers, python_mb * MIB, free, settings)
 
@@ -153,6 +133,19 @@ def _options(role: Role, site: Site) -> str:
 
 def _cores(role: Role, site: Site, fixed: Mapping[str, str]) -> int:
     return number_setting(fixed, role.cores) or int(max(1, site.number(role.cores, 1)))
+
+
+def _quick_settings(maps: int, scheduler: Scheduler, site: Site) -> dict[str, str]:
+    copies = min(10, len(scheduler.nodes) or 2, 2 + maps // 100)
+    fewest_copies = int(site.number("dfs.namenode.replication.min", 1))
+    return {
+        **site.quick_closing(),
+        "mapreduce.job.reduce.slowstart.completedmaps": "1.0",  # or reducers take the maps' places
+        "yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms": "100" if maps < 100 else "500",
+        "yarn.client.application-client-protocol.poll-interval-ms": "20",
+        "mapreduce.job.split.metainfo.maxsize": "-1",
+        "mapreduce.client.submit.file.replication": str(max(copies, fewest_copies)),
+    }
 
 
 def _uber_settings(site: Site, fixed: Mapping[str, str]) -> dict[str, str]:
