@@ -24,17 +24,8 @@ _PATIENCE = 300  # once a run is under way, enough for a failover
 _CLEARING_UP = 30
 _TRANSFER = 1 << 20
 # Asking twice does no harm.
-_REPEATABLE = (
-    "status",
-    "list",
-    "read",
-    "make folder",
-    "remove",
-    "renames at once",
-    "copy access",
-    "poll",
-    "scheduler",
-)
+_REPEATABLE = {"status", "list", "read", "renames at once", "poll", "scheduler"}
+_REPEATABLE |= {"create", "make folder", "remove", "copy access"}
 _CALL_TIMEOUT = "ipc.client.rpc-timeout.ms"
 
 
@@ -60,16 +51,10 @@ class Client:
         their_requests, requests = os.pipe()
         replies, their_replies = os.pipe()
         options = f"{jvm.LIGHT} -Xms128m -Xmx1g {os.environ.get('HADOOP_CLIENT_OPTS', '')}"
+        pipes = [f"/dev/fd/{end}" for end in (their_requests, their_replies)]
         # Not by $HADOOP_CLASSPATH, which a site's hadoop-env.sh may overwrite.
         self._process = subprocess.Popen(
-            [
-                hadoop.command,
-                "jar",
-                self.jar,
-                java_class,
-                f"/dev/fd/{their_requests}",
-                f"/dev/fd/{their_replies}",
-            ],
+            [hadoop.command, "jar", self.jar, java_class, *pipes],
             env=os.environ | {"HADOOP_CLIENT_OPTS": options},
             stdin=subprocess.DEVNULL,
             stdout=self._log,

@@ -205,23 +205,27 @@ class HadoopEngine(ExitStack):
         def attempt(chosen: Mapping[str, str]) -> Application:
             application = Application(self.client, chosen, splits, (f.path for f in folders.values()), errors)
             self.application_ids.append(application.id)
+            waiting = Waiting(self.client, self._listener, chosen[tuning.UBER] == "true", self._longest_wait)
             self.client.on_outage = self._listener.say
-            in_master = chosen[tuning.UBER] == "true"
-            application.wait(
-                self._listener, Waiting(self.client, self._listener, in_master, self._longest_wait)
-            )
+            try:
+                application.wait(self._listener, waiting)
+            except BaseException:
+                self.client.on_outage = (
+                    None  # the job is killed only after clearing up, so that must not wait
+                )
+                raise
             return application
 
         try:
             application = attempt(settings)
         except TaskFailure:
-            if not (shape.is_uber and shape.room) or self._given.get("mapreduce.map.maxattempts") == "1":
+            if not shape.retry or self._given.get("mapreduce.map.maxattempts") == "1":
                 raise
             self._listener.say(
                 "A task failed inside the application master, which retries none. Trying in containers."
             )
             attempts = {f"mapreduce.{kind}.maxattempts": "2" for kind in ("map", "reduce")}
-            application = attempt({**attempts, **settings, tuning.UBER: "false"})
+            application = attempt({**attempts, **settings, **shape.retry})
         counters = application.counters()
         self._listener.say(_describe(counters, len(splits), shape.reducers))
         for group, values in counters.items():

@@ -8,7 +8,9 @@ from pydoop_jobs.engines.hadoop.site_files import Site
 
 _CAPACITY = "yarn.scheduler.capacity."
 _FAIR_STEPS = ("yarn.resource-types.memory-mb.increment-allocation", "yarn.scheduler.increment-allocation-mb")
-_PLACING = ("queue-mappings", "mapping-rule-json", "mapping-rule-json-file")
+_PLACING = re.compile(
+    r"yarn\.scheduler\.(capacity\.(queue-mappings$|mapping-rule-json)|queue-placement-rules)"
+)
 _ANY = 1 << 40
 
 
@@ -34,7 +36,7 @@ class Scheduler(NamedTuple):
         in_the_queue = self.granted(max(least_mb, self.queue_mb // self.step_mb * self.step_mb))
         return min(self.granted(wanted_mb), in_the_queue)
 
-    def room(self, task_mb: int, master_mb: int, cores: int = 1) -> int:
+    def room(self, task_mb: int, master_mb: int) -> int:
         """How many tasks can run at once beside the application master."""
         task, master = self.granted(task_mb), self.granted(master_mb)
         free = sorted(node.memory_mb for node in self.nodes)
@@ -42,7 +44,7 @@ class Scheduler(NamedTuple):
             return 0
         free[-1] -= master
         by_memory = sum(max(0, memory) // task for memory in free)
-        by_cores = sum(min(max(1, node.cores // cores), node.memory_mb // task) for node in self.nodes)
+        by_cores = sum(min(node.cores, node.memory_mb // task) for node in self.nodes)
         by_queue = min((self.queue_mb - master) // task, (self.user_mb - master) // task + 1)
         return max(0, min(by_memory, by_cores, by_queue))
 
@@ -62,28 +64,40 @@ def scheduler_from(report: Sequence[str], site: Site) -> Scheduler:
         step = int(site.number(_FAIR_STEPS[0], site.number(_FAIR_STEPS[1], 1024)))
     scheduler = Scheduler(nodes, int(largest), smallest, max(1, step), queue)
     path = _path_in_site_files(queue, float(of_parent), site)
-    # A job that names no queue may be placed in any, by rules that only the site files show.
-    if queue == "default" and (not path or any(site.settings.get(f"{_CAPACITY}{key}") for key in _PLACING)):
+    if _may_be_placed_elsewhere(queue, bool(path), site):
         return scheduler
     total = sum(node.memory_mb for node in nodes)
-    queue_mb = int(fair_ceiling_mb) or round(float(ceiling) * total)
-    scheduler = scheduler._replace(queue_mb=queue_mb or _ANY)
+    scheduler = scheduler._replace(queue_mb=int(fair_ceiling_mb) or round(float(ceiling) * total) or _ANY)
     if not path:
         return scheduler
-    factor = site.number(
+    queue_largest = int(site.number(f"{_CAPACITY}{path}.maximum-allocation-mb", 0))
+    factor = _user_limit_factor(path, site)
+    if factor > 0 and (share_mb := float(guaranteed) * total):  # a queue with no share has no such limit
+        user_mb = round(max(share_mb, smallest) * factor)
+        scheduler = scheduler._replace(user_mb=_rounded_up(user_mb, scheduler.step_mb))
+    return scheduler._replace(largest_mb=min(int(largest), queue_largest if queue_largest > 0 else _ANY))
+
+
+def _may_be_placed_elsewhere(queue: str, has_the_clusters_file: bool, site: Site) -> bool:
+    """By rules that only the site files show. They apply to a job that names no queue, or else to all."""
+    has_rules = any(value and _PLACING.match(key) for key, value in site.settings.items())
+    if queue == "default":
+        return has_rules or not has_the_clusters_file
+    return has_rules and site.settings.get(f"{_CAPACITY}queue-mappings-override.enable") == "true"
+
+
+def _user_limit_factor(path: str, site: Site) -> float:
+    """Not positive if there is no limit, or if some users have weights of their own."""
+    if any(".user-settings." in key for key in site.settings):
+        return 0
+    return site.number(
         f"{_CAPACITY}{path}.user-limit-factor", site.number(f"{_CAPACITY}user-limit-factor", 1)
-    )
-    user_mb = round(max(float(guaranteed) * total, smallest) * factor) if factor > 0 and total else _ANY
-    queue_largest = site.number(f"{_CAPACITY}{path}.maximum-allocation-mb", 0)
-    return scheduler._replace(
-        largest_mb=int(min(int(largest), queue_largest) if queue_largest > 0 else largest),
-        user_mb=_rounded_up(user_mb, scheduler.step_mb),
     )
 
 
 def _path_in_site_files(queue: str, share_of_parent: float, site: Site) -> str:
     """Empty unless the client's capacity-scheduler.xml agrees with the cluster: many have a stock one."""
-    pattern = re.compile(rf"{re.escape(_CAPACITY)}((?:.+\.)?{re.escape(queue)})\.capacity")
+    pattern = re.compile(rf"{re.escape(_CAPACITY)}(?!.*node-labels)((?:.+\.)?{re.escape(queue)})\.capacity")
     for key in site.settings:
         if (found := pattern.fullmatch(key)) and abs(site.number(key, -1) - 100 * share_of_parent) < 0.01:
             return found[1]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pydoop_jobs.compiler.stages import Partition, Stage
 from pydoop_jobs.engines.hadoop import containers, jvm
-from pydoop_jobs.engines.hadoop.containers import MAP, MASTER, REDUCE, SORT, USUAL_MB, Role
+from pydoop_jobs.engines.hadoop.containers import MAP, MASTER, REDUCE, SORT, USUAL_MB, Container, Role
 from pydoop_jobs.engines.hadoop.scheduler import Scheduler
 from pydoop_jobs.engines.hadoop.site_files import Site
 from pydoop_jobs.errors import UsageError
@@ -18,7 +18,14 @@ from pydoop_jobs.storage.protocol import Entry
 
 GIB = 1024 * MIB
 MAPS, REDUCERS, UBER = "mapreduce.job.maps", "mapreduce.job.reduces", "mapreduce.job.ubertask.enable"
-_OLD_NAMES = {"mapred.map.tasks": MAPS, "mapred.reduce.tasks": REDUCERS, "mapred.max.split.size": SPLIT_SIZE}
+_OLD_NAMES = {
+    "mapred.map.tasks": MAPS,
+    "mapred.reduce.tasks": REDUCERS,
+    "mapred.max.split.size": SPLIT_SIZE,
+    "io.sort.mb": SORT,
+    "mapred.job.map.memory.mb": MAP.size,
+    "mapred.job.reduce.memory.mb": REDUCE.size,
+}
 
 _SMALLEST_SPLIT = 256 * MIB  # a task costs 3 seconds of processor before its first byte
 _LARGEST_SPLIT = 8 * GIB  # a minute or two from a disk, and as much to redo after a failure
@@ -28,6 +35,8 @@ _STARTING_CONTAINERS = GIB  # the work that one task does in the time that takes
 # From these sizes of a task, the optimising compiler saves more than it costs.
 _LONG_TASK, _LONG_ENCRYPTED_TASK = 4 * GIB, 64 * MIB
 _READ_FOR_A_BYTE_SHUFFLED = 50
+_MOST_IN_THE_MASTER = 16 * GIB  # beyond which containers cost little, should there be more room than we know
+_LARGEST_SORT_MB = 512
 _MANY_MAPS = 1000  # from which the master needs the site's own size
 
 
@@ -36,8 +45,8 @@ class Shape(NamedTuple):
     maps: int
     reducers: int
     python_memory: int
-    room: int  # for tasks beside the master
     settings: dict[str, str]
+    retry: dict[str, str]  # the changes that take the job out of the master, if there is room for that
 
     @property
     def is_uber(self) -> bool:
@@ -51,12 +60,13 @@ def checked(settings: Mapping[str, str]) -> dict[str, str]:
     return {_OLD_NAMES.get(key, key): value for key, value in settings.items()}
 
 
-def room(scheduler: Scheduler, site: Site, given: Mapping[str, str]) -> int:
-    """How many map tasks can run at once beside the master."""
-    fixed = {**given, **site.final}
-    task = containers.for_tasks(MAP, fixed, scheduler, sorts=True)
+def room(scheduler: Scheduler, site: Site, given: Mapping[str, str], has_reducers: bool = True) -> int:
+    """How many map tasks can run at once beside the master. 0 if a reducer could not."""
+    fixed = _fixed(site, given)
+    tasks = containers.for_all_tasks(fixed, scheduler, has_reducers, in_the_master=False)
     master = containers.for_master(fixed, scheduler, USUAL_MB)
-    return scheduler.room(task.size_mb, master.size_mb, _cores(MAP, site, fixed))
+    maps, reducers = (scheduler.room(tasks[role].size_mb, master.size_mb) for role in (MAP, REDUCE))
+    return maps if reducers or not has_reducers else 0
 
 
 def shape(
@@ -67,42 +77,56 @@ def shape(
     given: Mapping[str, str],
     is_encrypted: bool = False,
 ) -> Shape:
-    fixed, work = {**given, **site.final}, total_work(files, stage.work_per_byte)
+    fixed, work = _fixed(site, given), total_work(files, stage.work_per_byte)
     is_plain = all(cost(file.path, stage.work_per_byte) == 1 for file in files)
+    has_reducers = stage.partition is not Partition.NONE
     # With no node running, the cluster is taken to be one that grows to fit its work.
-    free = room(scheduler, site, given) if scheduler.nodes else -(-work // _SPLIT_FOR_NEW_NODES) or 1
+    free = room(scheduler, site, given, has_reducers) if scheduler.nodes else 1 + work // _SPLIT_FOR_NEW_NODES
     capacity = max(1, free)
-    maps, reducers = _maps(work, capacity, fixed), _reducers(stage, work, capacity, fixed)
+    maps = _maps(work, capacity, fixed)
+    reducers = _reducers(stage, work, capacity, fixed) if has_reducers else 0
     is_free = not {MAPS, SPLIT_SIZE} & set(fixed)
     pays = not free or (is_free and _is_sooner_in_the_master(work, capacity, is_plain))
     wants_uber = fixed.get(UBER, str(pays)).lower() == "true" and reducers <= 1
-    chosen = containers.for_all_tasks(fixed, scheduler, reducers > 0, wants_uber)
+    chosen = containers.for_all_tasks(fixed, scheduler, has_reducers, wants_uber)
     uber = MASTER in chosen
     maps = 1 if uber and is_free else maps
-    python_mb = min(container.python_mb for container in chosen.values())
-    sort_mb = min(container.heap_mb for container in chosen.values()) * 3 // 10
     reading = _compiler(work // maps, is_plain, is_encrypted)
     shuffled = work // _READ_FOR_A_BYTE_SHUFFLED // max(1, reducers)
     compilers = {MAP: reading, REDUCE: _compiler(shuffled, False, is_encrypted), MASTER: reading}
-    if not uber:
-        is_large = maps >= _MANY_MAPS and free > 8
-        wanted_mb = max(USUAL_MB, int(site.number(MASTER.size, 0)) * is_large)
-        chosen[MASTER] = containers.for_master(fixed, scheduler, wanted_mb)
-        compilers[MASTER] = jvm.OPTIMISING if is_large else jvm.LIGHT
-    settings = _quick_settings(maps, scheduler, site) | (_uber_settings(site, fixed) if uber else {})
+    master_alone = _master_alone(maps, chosen[MAP], scheduler, site, fixed)
+    settings = _quick_settings(maps, scheduler, site) | (
+        _uber_settings(site, fixed) if uber else master_alone
+    )
+    sort_mb = min(_LARGEST_SORT_MB, *(container.heap_mb * 3 // 10 for container in chosen.values()))
     settings[SORT] = str(16 if work // maps < _SMALLEST_SPLIT else sort_mb)
     for role, container in chosen.items():
-        settings[role.size] = str(container.size_mb)
-        settings[role.options] = jvm.with_heap(_options(role, site), compilers[role], container.heap_mb)
+        settings |= _settings_of(role, container, compilers[role], site)
     settings = {key: site.final.get(key, value) for key, value in {**settings, **given}.items()}
     settings |= {UBER: str(uber).lower(), REDUCERS: str(reducers)}
-    return Shape(work, maps, reducers, python_mb * MIB, free, settings)
+    retry = {key: fixed.get(key, value) for key, value in master_alone.items()} | {UBER: "false"}
+    python_memory = min(container.python_mb for container in chosen.values()) * MIB
+    return Shape(work, maps, reducers, python_memory, settings, retry if uber and free else {})
+
+
+def _fixed(site: Site, given: Mapping[str, str]) -> dict[str, str]:
+    """What is not ours to choose. Hadoop's -1 fixes nothing."""
+    return {**given, **{key: value for key, value in site.final.items() if value != "-1"}}
+
+
+def _master_alone(
+    maps: int, task: Container, scheduler: Scheduler, site: Site, fixed: Mapping[str, str]
+) -> dict[str, str]:
+    sites_mb = max(USUAL_MB, int(site.number(MASTER.size, 0)))
+    is_large = maps >= _MANY_MAPS and (not scheduler.nodes or scheduler.room(task.size_mb, sites_mb))
+    container = containers.for_master(fixed, scheduler, sites_mb if is_large else USUAL_MB)
+    return _settings_of(MASTER, container, jvm.OPTIMISING if is_large else jvm.LIGHT, site)
 
 
 def _is_sooner_in_the_master(work: int, capacity: int, is_plain: bool) -> bool:
     """On plain text one task keeps two cores busy, one reading and one scanning."""
     speed_up = max(1, capacity / 2 if is_plain else capacity)
-    return work - work / speed_up <= _STARTING_CONTAINERS
+    return work <= _MOST_IN_THE_MASTER and work - work / speed_up <= _STARTING_CONTAINERS
 
 
 def _maps(work: int, capacity: int, given: Mapping[str, str]) -> int:
@@ -113,8 +137,6 @@ def _maps(work: int, capacity: int, given: Mapping[str, str]) -> int:
 
 
 def _reducers(stage: Stage, work: int, capacity: int, given: Mapping[str, str]) -> int:
-    if stage.partition is Partition.NONE:
-        return 0
     chosen = max(1, min(capacity, -(-work * stage.shuffle_weight // _WORK_FOR_A_REDUCER)))
     return min(MAX_BUCKETS, number_setting(given, REDUCERS) or chosen)
 
@@ -125,14 +147,10 @@ def _compiler(task_bytes: int, is_plain: bool, is_encrypted: bool) -> str:
     return jvm.HOT_LOOPS_ONLY if is_plain and task_bytes >= _LONG_TASK else jvm.LIGHT
 
 
-def _options(role: Role, site: Site) -> str:
-    """The cluster's own, on which ours build."""
+def _settings_of(role: Role, container: Container, compiler: str, site: Site) -> dict[str, str]:
     older = site.settings.get("mapred.child.java.opts", "") * (role != MASTER)
-    return site.settings.get(role.options) or older
-
-
-def _cores(role: Role, site: Site, fixed: Mapping[str, str]) -> int:
-    return number_setting(fixed, role.cores) or int(max(1, site.number(role.cores, 1)))
+    options = jvm.with_heap(site.settings.get(role.options) or older, compiler, container.heap_mb)
+    return {role.size: str(container.size_mb), role.options: options}
 
 
 def _quick_settings(maps: int, scheduler: Scheduler, site: Site) -> dict[str, str]:
@@ -149,9 +167,12 @@ def _quick_settings(maps: int, scheduler: Scheduler, site: Site) -> dict[str, st
 
 
 def _uber_settings(site: Site, fixed: Mapping[str, str]) -> dict[str, str]:
+    cores = (
+        number_setting(fixed, role.cores) or site.number(role.cores, 1) for role in (MAP, REDUCE, MASTER)
+    )
     return {
         "mapreduce.job.ubertask.maxmaps": str(2**30),
         "mapreduce.job.ubertask.maxbytes": str(2**62),
-        MASTER.cores: str(max(_cores(role, site, fixed) for role in (MAP, REDUCE, MASTER))),
+        MASTER.cores: str(int(max(cores))),
         "yarn.app.mapreduce.am.job.recovery.enable": "false",  # a restarted master has lost the maps' output
     }

@@ -58,7 +58,8 @@ class Waiting:
         if report.state == "RUNNING":
             return (
                 f"queue {report.queue} has started the application master, but has no room for a task. "
-                f"If it is too small for both, give another --queue, or -D {UBER}=true"
+                f"If it is too small for both, give another --queue, smaller containers, or -D {UBER}=true "
+                "with one reducer at most"
             )
         return f"queue {report.queue} has not started the application master. {report.diagnostics}".strip()
 

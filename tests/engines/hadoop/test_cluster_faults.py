@@ -203,6 +203,19 @@ def test_safe_mode(cluster):
         cluster.tool("hdfs", "dfsadmin", "-safemode", "leave")
 
 
+@slow
+def test_a_client_that_is_stopped_in_safe_mode_does_not_wait_to_clear_up(cluster):
+    with cluster.held_run("uv", cluster.put(LOG), "-o", f"{cluster.folder}/out") as process:
+        cluster.tool("hdfs", "dfsadmin", "-safemode", "enter")
+        try:
+            process.terminate()
+            finished = finish(process)
+        finally:
+            cluster.tool("hdfs", "dfsadmin", "-safemode", "leave")
+    assert finished.status == 128 + signal.SIGTERM and "Waiting up to" not in finished.stderr
+    assert cluster.application(re.search(r"application_\w+", finished.stderr)[0])["state"] == "KILLED"
+
+
 def test_a_failed_look_for_errors_does_not_end_a_job_and_clearing_up_hides_no_cause(cluster):
     """The client loses the right to list its errors, and then to publish or remove its result."""
     log, own = cluster.put(LOG), f"{cluster.folder}/guest"

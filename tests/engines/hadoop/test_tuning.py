@@ -143,6 +143,7 @@ def test_final_settings_outrank_the_users_and_python_takes_what_they_leave():
     grown = shape_on(Scheduler([NODE]), {"mapreduce.map.java.opts": "-Xms1g -Xmx2G"})
     assert grown.settings["mapreduce.map.memory.mb"] == "3072"
     assert not shape_on(Scheduler([NODE]), {tuning.UBER: "false"}, size=1000).is_uber
+    assert shape_on(Scheduler([NODE]), {"mapreduce.map.memory.mb": "-1"}).maps == NODE.cores
 
 
 @pytest.mark.parametrize(("delay", "retries"), [(400, 5), (400, 20), (5000, 6), (1, 3)])
@@ -164,6 +165,10 @@ CAPACITY = "yarn.scheduler.capacity."
         ("etl", {"root.shop.etl.capacity": "50", "root.shop.etl.user-limit-factor": "1.5"}, 24),
         ("etl", {"root.shop.etl.capacity": "50", "root.shop.etl.user-limit-factor": "-1"}, 31),
         ("etl", {"root.etl.capacity": "100"}, 31),  # not the file that the cluster runs with
+        ("etl", {"root.etl.capacity": "50", "root.etl.user-settings.ann.weight": "4"}, 31),
+        ("etl", {"root.x.accessible-node-labels.etl.capacity": "50"}, 31),
+        ("etl", {"queue-mappings": "u:%user:%user"}, 31),
+        ("etl", {"queue-mappings": "u:%user:%user", "queue-mappings-override.enable": "true"}, 63),
         ("default", {}, 63),
         ("default", {"root.default.capacity": "50"}, 16),
         ("default", {"root.default.capacity": "50", "queue-mappings": "u:%user:%user"}, 63),
@@ -187,3 +192,37 @@ def test_ciphers_get_the_optimising_compiler():
         return re.findall(r"TieredStopAtLevel=(\d)", options)[-1]
 
     assert [level(size=10**9, is_encrypted=flag) for flag in (False, True)] == ["1", "4"]
+
+
+def test_a_queue_with_no_guaranteed_share_has_no_limit_for_a_user():
+    site = Site({f"{CAPACITY}root.spare.capacity": "0"})
+    assert scheduler_from(["8192", "spare", "0", "0", "1", "0", "16384 32"], site).room(1024, 1024) == 15
+
+
+def test_a_large_job_stays_in_the_master_only_if_no_task_fits_beside_it():
+    def is_uber(queue_mb, **given):
+        return shape_on(Scheduler([NODE], queue_mb=queue_mb), given=given).is_uber
+
+    assert [is_uber(1024), is_uber(2048), is_uber(4096)] == [True, False, False]
+    assert is_uber(4096, **{"mapreduce.reduce.memory.mb": "4096"})
+
+
+def test_a_second_try_in_containers_has_a_master_that_leaves_them_room():
+    large = {"mapreduce.map.memory.mb": "3072"}
+    shape = shape_on(Scheduler([Node(5120, 2)]), given=large, size=1000)
+    assert [each["yarn.app.mapreduce.am.resource.mb"] for each in (shape.settings, shape.retry)] == [
+        "3072",
+        "1024",
+    ]
+    assert not shape_on(Scheduler([Node(3072, 2)]), given=large, size=1000).retry
+
+
+def test_the_sort_buffer_stays_within_hadoops_limit():
+    shape = shape_on(Scheduler([NODE], 65536, 32768, 32768))
+    assert int(shape.settings["mapreduce.task.io.sort.mb"]) < 2048
+
+
+def test_a_master_of_many_maps_has_the_sites_size_if_a_task_fits_beside_it():
+    key, many = "yarn.app.mapreduce.am.resource.mb", {"mapreduce.job.maps": "5000"}
+    shapes = [shape_on(Scheduler([Node(mb, 4)]), given=many, settings={key: "4096"}) for mb in (8192, 4096)]
+    assert [shape.settings[key] for shape in shapes] == ["4096", "1024"]

@@ -24,7 +24,7 @@ final class Scheduling {
     Resource largest = yarn.createApplication().getNewApplicationResponse().getMaximumResourceCapability();
     String queue = conf.getTrimmed("mapreduce.job.queuename", "default");
     List<Object> fields = new ArrayList<>(Arrays.asList(largest.getMemorySize(), queue));
-    fields.addAll(limits(yarn, queue));
+    fields.addAll(limits(yarn, queue, conf.getTrimmed("mapreduce.job.node-label-expression")));
     for (NodeReport node : nodes) {
       fields.add(node.getCapability().getMemorySize() + " " + node.getCapability().getVirtualCores());
     }
@@ -35,13 +35,13 @@ final class Scheduling {
    * The capacity scheduler's shares: of the parent queue, and the least and the most of the cluster. Then the fair
    * scheduler's ceiling in megabytes. Each is 0 if unknown, as for a queue that submitting will create.
    */
-  private static List<Object> limits(YarnClient yarn, String name) {
+  private static List<Object> limits(YarnClient yarn, String name, String askedLabel) {
     Object[] limits = {0, 0, 0, 0};
     try {
       QueueInfo queue = yarn.getQueueInfo(name);
       Map<String, QueueConfigurations> byLabel = queue == null ? null : queue.getQueueConfigurations();
-      String label = queue == null ? null : queue.getDefaultNodeLabelExpression();
-      QueueConfigurations shares = byLabel == null ? null : byLabel.get(byLabel.containsKey(label) ? label : "");
+      String label = askedLabel != null || queue == null ? askedLabel : queue.getDefaultNodeLabelExpression();
+      QueueConfigurations shares = byLabel == null ? null : byLabel.get(label == null ? "" : label);
       if (shares != null) {
         limits = new Object[] {shares.getCapacity(), shares.getAbsoluteCapacity(), shares.getAbsoluteMaxCapacity(), 0};
       } else if (queue != null) {
