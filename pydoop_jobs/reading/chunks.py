@@ -1,6 +1,7 @@
 """Regroups blocks of bytes into chunks of whole lines, and shares a file's lines out among its pieces."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from fastparse.borders import RecordFinder, next_line_start, whole_lines
 from pydoop_jobs.errors import InputError
@@ -22,9 +23,7 @@ def line_chunks(blocks: Iterable[Block], offset: int, longest: int | None = MAX_
         cut = whole_lines(block)
         first = next_line_start(block, 0) if carried or not cut else 0
         carried += block[: first if cut else None]
-        if longest and carried.startswith(
-            b"\0\0"
-        ):  # a hole of any length; the line still starts where that does
+        if longest and carried.startswith(b"\0\0"):  # a hole; the line still starts where that does
             hole = len(carried) - len(carried.lstrip(b"\0")) - 1
             del carried[:hole]
             dropped += hole
@@ -64,9 +63,17 @@ def record_chunks(blocks: Iterable[Block], offset: int, separator: bytes) -> Chu
         yield offset, carried
 
 
-def lines_starting_in(chunks: Chunks, start: int, end: int | None) -> Chunks:
-    """The lines whose first byte is in the range. The chunks must begin before `start`, unless that is 0."""
-    for offset, chunk in chunks:
+def lines_starting_in(blocks: Iterator[Block], at: int, start: int, end: int | None) -> Chunks:
+    """The lines whose first byte is in the range. `at` is just before it, or where a line starts."""
+    if at < start:  # in another piece's line, which a hole may make far longer than this piece
+        for block in blocks:
+            if whole_lines(block) or block[-1:] == b"\r":
+                blocks, start = chain([block], blocks), at + 1
+                break
+            at += len(block)
+            if end is not None and at >= end:
+                return
+    for offset, chunk in line_chunks(blocks, at):
         first = next_line_start(chunk, start - 1 - offset) if offset < start else 0
         is_last = end is not None and offset + len(chunk) >= end
         stop = len(chunk)

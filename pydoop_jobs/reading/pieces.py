@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from fastparse.quoting import Quoting
 from pydoop_jobs.errors import InputError
 from pydoop_jobs.layouts.layout import Layout, Syntax
-from pydoop_jobs.reading.chunks import Block, Chunks, line_chunks, lines_starting_in, record_chunks
+from pydoop_jobs.reading.chunks import Block, Chunks, lines_starting_in, record_chunks
 from pydoop_jobs.reading.probe import Probe
 from pydoop_jobs.reading.schema import Expected, FileSchema
 from pydoop_jobs.reading.text import Text
@@ -72,4 +72,4 @@ def _chunks(piece: Piece, text: Text, layout: Layout) -> Chunks:
     offset = max(text.start, piece.start - 1)
     blocks = text.stored(offset, piece.end) if piece.start > text.start else text.blocks()
     is_cut = text.splits and layout.splits and piece.end < piece.size  # the last piece may have grown
-    return lines_starting_in(line_chunks(blocks, offset), piece.start, piece.end if is_cut else None)
+    return lines_starting_in(blocks, offset, piece.start, piece.end if is_cut else None)

@@ -10,7 +10,7 @@ from support.kernel import stage_of
 from pydoop_jobs.compiler.binder import Binder
 from pydoop_jobs.errors import InputError
 from pydoop_jobs.reading import text as file_text
-from pydoop_jobs.reading.chunks import record_chunks
+from pydoop_jobs.reading.chunks import lines_starting_in, record_chunks
 from pydoop_jobs.reading.splits import SPLIT_SIZE
 from pydoop_jobs.storage.protocol import Piece
 
@@ -88,3 +88,10 @@ def test_a_split_at_every_byte_through_the_engine(tmp_path):
     finished = pydoop_jobs("pv", tmp_path, "--by", "id", "-D", f"{SPLIT_SIZE}=1")
     assert finished.rows == [f"{number}\t1" for number in range(1, 7)]
     assert "10 lines read = 6 counted + 0 filtered out + 0 rejected + 4 blank" in finished.stderr
+
+
+def test_a_piece_inside_a_hole_reads_no_further_than_its_end():
+    """Or each of a large file's pieces would read all of it."""
+    blocks = iter([bytes(100)] * 50 + [b"line\n"])
+    assert list(lines_starting_in(blocks, 999, 1000, 1300)) == []
+    assert len(list(blocks)) > 45
