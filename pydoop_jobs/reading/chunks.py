@@ -20,6 +20,9 @@ def line_chunks(blocks: Iterable[Block], offset: int, longest: int | None = MAX_
     """Only a line that straddles two blocks is copied."""
     carried, dropped = bytearray(), 0
     for block in blocks:
+        if carried.endswith(b"\r") and block[:1] not in (b"", b"\n"):
+            yield offset, bytes(carried)  # alone, as a hole in it would misplace the next line
+            offset, dropped, carried = offset + len(carried) + dropped, 0, bytearray()
         cut = whole_lines(block)
         first = next_line_start(block, 0) if carried or not cut else 0
         carried += block[: first if cut else None]

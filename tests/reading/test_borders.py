@@ -95,3 +95,18 @@ def test_a_piece_inside_a_hole_reads_no_further_than_its_end():
     blocks = iter([bytes(100)] * 50 + [b"line\n"])
     assert list(lines_starting_in(blocks, 999, 1000, 1300)) == []
     assert len(list(blocks)) > 45
+
+
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\r"])
+def test_each_line_round_a_hole_goes_to_one_piece_wherever_blocks_end(ending):
+    text = ending.join([b"a", bytes(9) + b"b", b"c", bytes(3) + b"d", b"e", b""])
+
+    def lines(start, end, size):
+        at = max(0, start - 1)
+        blocks = (text[n : n + size] for n in range(at, len(text), size))
+        return b"".join(bytes(chunk) for _, chunk in lines_starting_in(blocks, at, start, end))
+
+    for border in range(1, len(text)):
+        for size in range(1, len(text)):
+            joined = lines(0, border, size) + lines(border, None, size)
+            assert joined.replace(b"\0", b"") == text.replace(b"\0", b""), (border, size)

@@ -1,10 +1,11 @@
 """What YARN will give a job: the sizes of containers, and how many fit on the nodes and in its queue."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pydoop_jobs.engines.hadoop.site_files import Site
+from pydoop_jobs.engines.hadoop.site_files import Site, finite
 
 _CAPACITY = "yarn.scheduler.capacity."
 _FAIR_STEPS = ("yarn.resource-types.memory-mb.increment-allocation", "yarn.scheduler.increment-allocation-mb")
@@ -40,10 +41,10 @@ class Scheduler(NamedTuple):
         """How many tasks can run at once beside the application master."""
         task, master = self.granted(task_mb), self.granted(master_mb)
         free = sorted(node.memory_mb for node in self.nodes)
-        if not free:
+        if not free or free[-1] < master:
             return 0
-        free[-1] -= master
-        by_memory = sum(max(0, memory) // task for memory in free)
+        free[bisect_left(free, master)] -= master
+        by_memory = sum(memory // task for memory in free)
         by_cores = sum(min(node.cores, node.memory_mb // task) for node in self.nodes)
         by_queue = min((self.queue_mb - master) // task, (self.user_mb - master) // task + 1)
         return max(0, min(by_memory, by_cores, by_queue))
@@ -57,22 +58,23 @@ class Scheduler(NamedTuple):
 
 def scheduler_from(report: Sequence[str], site: Site) -> Scheduler:
     """`report` is the ResourceManager's, as java/Scheduling.java gives it. The rest is only in site files."""
-    largest, queue, of_parent, guaranteed, ceiling, fair_ceiling_mb, *capacities = report
-    nodes = [Node(*map(int, capacity.split())) for capacity in capacities]
+    largest, queue, *shares, fair_ceiling_mb = report[:6]
+    of_parent, guaranteed, ceiling = (finite(share, 0) for share in shares)
+    nodes = [Node(*map(int, capacity.split())) for capacity in report[6:]]
     smallest = step = int(site.number("yarn.scheduler.minimum-allocation-mb", 1024))
     if site.settings.get("yarn.resourcemanager.scheduler.class", "").endswith("FairScheduler"):
         step = int(site.number(_FAIR_STEPS[0], site.number(_FAIR_STEPS[1], 1024)))
     scheduler = Scheduler(nodes, int(largest), smallest, max(1, step), queue)
-    path = _path_in_site_files(queue, float(of_parent), site)
+    path = _path_in_site_files(queue, of_parent, site)
     if _may_be_placed_elsewhere(queue, bool(path), site):
         return scheduler
     total = sum(node.memory_mb for node in nodes)
-    scheduler = scheduler._replace(queue_mb=int(fair_ceiling_mb) or round(float(ceiling) * total) or _ANY)
+    scheduler = scheduler._replace(queue_mb=int(fair_ceiling_mb) or round(ceiling * total) or _ANY)
     if not path:
         return scheduler
     queue_largest = int(site.number(f"{_CAPACITY}{path}.maximum-allocation-mb", 0))
     factor = _user_limit_factor(path, site)
-    if factor > 0 and (share_mb := float(guaranteed) * total):  # a queue with no share has no such limit
+    if factor > 0 and (share_mb := guaranteed * total):  # a queue with no share has no such limit
         user_mb = round(max(share_mb, smallest) * factor)
         scheduler = scheduler._replace(user_mb=_rounded_up(user_mb, scheduler.step_mb))
     return scheduler._replace(largest_mb=min(int(largest), queue_largest if queue_largest > 0 else _ANY))
@@ -83,7 +85,7 @@ def _may_be_placed_elsewhere(queue: str, has_the_clusters_file: bool, site: Site
     has_rules = any(value and _PLACING.match(key) for key, value in site.settings.items())
     if queue == "default":
         return has_rules or not has_the_clusters_file
-    return has_rules and site.settings.get(f"{_CAPACITY}queue-mappings-override.enable") == "true"
+    return has_rules and site.settings.get(f"{_CAPACITY}queue-mappings-override.enable", "").lower() == "true"
 
 
 def _user_limit_factor(path: str, site: Site) -> float:

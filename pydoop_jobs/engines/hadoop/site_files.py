@@ -1,5 +1,6 @@
 """What the cluster's site files say, as Hadoop's client reads them."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -13,10 +14,7 @@ class Site(NamedTuple):
     final: Mapping[str, str] = {}  # workers keep these, whatever a job asks for
 
     def number(self, key: str, default: float) -> float:
-        try:
-            return float(self.settings[key])
-        except (KeyError, ValueError):
-            return default
+        return finite(self.settings.get(key, ""), default)
 
     def quick_closing(self) -> dict[str, str]:
         """Closing an HDFS file otherwise often sleeps 400 ms, and a job closes a dozen.
@@ -27,3 +25,10 @@ class Site(NamedTuple):
             return {}
         more = int(self.number(_FIRST_DELAY, 400) / _QUICK_DELAY_MS).bit_length()
         return {_FIRST_DELAY: str(_QUICK_DELAY_MS), _RETRIES: str(int(self.number(_RETRIES, 5)) + more)}
+
+
+def finite(text: str, default: float) -> float:
+    try:
+        return number if math.isfinite(number := float(text)) else default
+    except ValueError:
+        return default

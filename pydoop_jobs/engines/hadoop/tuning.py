@@ -94,7 +94,8 @@ def shape(
     reading = _compiler(work // maps, is_plain, is_encrypted)
     shuffled = work // _READ_FOR_A_BYTE_SHUFFLED // max(1, reducers)
     compilers = {MAP: reading, REDUCE: _compiler(shuffled, False, is_encrypted), MASTER: reading}
-    master_alone = _master_alone(maps, chosen[MAP], scheduler, site, fixed)
+    task_mb = max(chosen[MAP].size_mb, chosen[REDUCE].size_mb * has_reducers)
+    master_alone = _master_alone(maps, task_mb, scheduler, site, fixed)
     settings = _quick_settings(maps, scheduler, site) | (
         _uber_settings(site, fixed) if uber else master_alone
     )
@@ -115,10 +116,10 @@ def _fixed(site: Site, given: Mapping[str, str]) -> dict[str, str]:
 
 
 def _master_alone(
-    maps: int, task: Container, scheduler: Scheduler, site: Site, fixed: Mapping[str, str]
+    maps: int, task_mb: int, scheduler: Scheduler, site: Site, fixed: Mapping[str, str]
 ) -> dict[str, str]:
     sites_mb = max(USUAL_MB, int(site.number(MASTER.size, 0)))
-    is_large = maps >= _MANY_MAPS and (not scheduler.nodes or scheduler.room(task.size_mb, sites_mb))
+    is_large = maps >= _MANY_MAPS and (not scheduler.nodes or scheduler.room(task_mb, sites_mb))
     container = containers.for_master(fixed, scheduler, sites_mb if is_large else USUAL_MB)
     return _settings_of(MASTER, container, jvm.OPTIMISING if is_large else jvm.LIGHT, site)
 

@@ -226,3 +226,16 @@ def test_a_master_of_many_maps_has_the_sites_size_if_a_task_fits_beside_it():
     key, many = "yarn.app.mapreduce.am.resource.mb", {"mapreduce.job.maps": "5000"}
     shapes = [shape_on(Scheduler([Node(mb, 4)]), given=many, settings={key: "4096"}) for mb in (8192, 4096)]
     assert [shape.settings[key] for shape in shapes] == ["4096", "1024"]
+    many["mapreduce.reduce.memory.mb"] = "3072"
+    assert shape_on(Scheduler([Node(6144, 4)]), given=many, settings={key: "4096"}).settings[key] == "1024"
+
+
+def test_the_master_need_not_take_the_one_node_that_holds_a_reducer():
+    nodes = [Node(4096, 4), *[Node(2048, 2)] * 20]
+    assert shape_on(Scheduler(nodes), given={"mapreduce.reduce.memory.mb": "4096"}).maps > 20
+
+
+def test_shares_of_an_empty_cluster_are_no_limit():
+    assert scheduler_from(["8192", "etl", "NaN", "NaN", "Infinity", "0"], Site()) == Scheduler(
+        [], queue="etl"
+    )
