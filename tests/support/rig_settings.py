@@ -49,7 +49,7 @@ _YARN = {
     "yarn.resourcemanager.recovery.enabled": "true",
     "yarn.resourcemanager.fs.state-store.uri": APPLICATIONS.as_uri(),
     "yarn.nodemanager.address": "0.0.0.0:8041",  # so a rebooted worker is the same node
-    "yarn.nodemanager.resource.memory-mb": "4096",  # an application master and two tasks
+    "yarn.nodemanager.resource.memory-mb": "2048",  # two containers, so six maps cannot crowd on one worker
     "yarn.nodemanager.resource.cpu-vcores": "4",
     "yarn.app.mapreduce.am.staging-dir": STAGING,
 }
