@@ -101,9 +101,7 @@ def _scheduler(engine: HadoopEngine) -> str:
     elif engine.room():
         room = f"room for {engine.room():,} tasks"
     else:
-        room = (
-            "no room for a task beside the master, so jobs will run inside it. Another --queue may have more"
-        )
+        room = "no room for a task beside the master, so jobs will run inside it; try another --queue"
     return "; ".join([engine.scheduler.describe(), room, *[f"final: {', '.join(final)}"] * bool(final)])
 
 

@@ -209,10 +209,8 @@ class HadoopEngine(ExitStack):
             self.client.on_outage = self._listener.say
             try:
                 application.wait(self._listener, waiting)
-            except BaseException:
-                self.client.on_outage = (
-                    None  # the job is killed only after clearing up, so that must not wait
-                )
+            except BaseException:  # the job is killed only after clearing up, so that must not wait
+                self.client.on_outage = None
                 raise
             return application
 
