@@ -49,7 +49,14 @@ class Parser(argparse.ArgumentParser):
             help="group by these instead; `none` for one total",
         )
         add("--top", metavar="N", type=int, help="only the N largest groups")
-        add("--measure", metavar="NAME", help="for ad-age: rows, purchases or single")
+        add("--per", metavar="DIM[,DIM...]", action="append", help="take the --top within each of these")
+        add(
+            "--measure",
+            metavar="NAME[,NAME...]",
+            action="append",
+            help="for table: pv, uv, vv, ip, distinct(DIM), and sum, avg, min or max(COLUMN); "
+            "for ad-age: rows, purchases or single",
+        )
         add("--names", metavar="FILE", help="label city ids (or the first dimension) from a two-column table")
         add("--format", choices=FORMATS, help="default: tsv, or a table on a terminal")
 
@@ -61,7 +68,14 @@ class Parser(argparse.ArgumentParser):
             help="a file, folder or glob, which may hold {day}; - for stdin",
         )
         add = self.add_argument_group("which lines").add_argument
-        add("--where", metavar="DIM=VALUE", action="append", help="also DIM=A,B and DIM!=A and DIM>=NUMBER")
+        add(
+            "--where",
+            metavar="DIM=VALUE",
+            action="append",
+            help="also DIM=A,B and DIM!=*TEXT* and DIM~REGEX and ip=10.0.0.0/8 and DIM>=9.5",
+        )
+        add("--skip-standing", action="store_true", help="leave out the conditions of the config file")
+        add("--dimensions", metavar="FILE.py", help="your own functions, for --by, --where and --measure")
         add("--from", metavar="DAY", dest="from_day", help="the first day to count")
         add("--to", metavar="DAY", dest="to_day", help="the last day to count")
         add("--all-requests", action="store_true", help="in a web server's log, count static files too")
@@ -102,6 +116,7 @@ class Parser(argparse.ArgumentParser):
             action="store_true",
             help="replace an earlier job's DIR once the new one is complete",
         )
+        add("--null", metavar="TEXT", help="what a missing value prints as, such as '\\N'; default -")
         add("--rejects", metavar="DIR", help="keep every rejected line here")
         add("--summary", metavar="FILE", help="write the counters, inputs and application id as JSON")
         self.add_engine_options()
@@ -119,6 +134,7 @@ class Parser(argparse.ArgumentParser):
             type=setting,
             help="a Hadoop setting",
         )
+        add("--files", metavar="FILE[,FILE...]", action="append", help="modules and data that your job needs")
         add("--task-python", metavar="PATH", help="use the workers' own Python instead of shipping this one")
         add("--task-archive", metavar="FILE", help="ship this packed environment instead")
 

@@ -23,7 +23,12 @@ class Options(TypedDict, total=False):
     to_day: str
     day: str
     top: int
-    measure: str
+    per: str | Sequence[str]
+    measure: str | Sequence[str]
+    null: str
+    dimensions: PathName | Sequence[object]
+    skip_standing: bool
+    files: Sequence[PathName]
     names: PathName
     layout: PathName
     log_format: str
