@@ -4,8 +4,9 @@ import resource
 from collections import Counter
 from datetime import datetime
 from importlib.resources import files
-from ipaddress import ip_address
+from ipaddress import ip_address, ip_network
 from itertools import pairwise
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
@@ -15,6 +16,8 @@ from pydoop_jobs.ip_table import range_table_path
 from pydoop_jobs.tools.generate import command, generate
 
 URL, REFERER, GUID, SESSION, IP, TIME, CITY, PLATFORM, SEARCH_WORD = 1, 2, 5, 10, 13, 17, 24, 30, 31
+VIEW_NUMBER, FEE, AGENT = 20, 25, 29
+ROBOT = re.compile("(?i)bot|spider|curl|python")
 
 
 def rows_of(path, separator="\x01"):
@@ -81,6 +84,32 @@ def test_pages_and_their_sources(rows):
     assert "牛奶" in {row[SEARCH_WORD] for row in rows}
 
 
+def test_there_are_fees_campaigns_staff_and_robots_to_find(rows):
+    assert 0.02 < share(rows, lambda row: bool(row[FEE])) < 0.04
+    assert all(re.fullmatch(r"(\d+\.\d\d)?", row[FEE]) for row in rows)
+    tagged = [row for row in rows if "utm_source" in row[URL]]
+    assert 0.04 < len(tagged) / len(rows) < 0.06
+    assert {row[VIEW_NUMBER] for row in tagged} == {"1"}
+    sources = {parse_qs(urlsplit(row[URL]).query)["utm_source"][0] for row in tagged}
+    assert {"baidu", "微信", "price watch"} < sources
+    office = ip_network("116.228.8.0/22")
+    staff = [row for row in rows if ip_address(row[IP]) in office]
+    assert 0.002 < len(staff) / len(rows) < 0.01
+    assert {row[CITY] for row in staff} == {"-10"}
+    assert 0.02 < share(rows, lambda row: bool(ROBOT.search(row[AGENT]))) < 0.04
+
+
+@pytest.mark.parametrize("count", [1, 300, 3000])
+def test_a_number_of_agents_is_met(tmp_path, count):
+    command.main(["6M", str(tmp_path / "log"), "--agents", str(count)])
+    rows = rows_of(tmp_path / "log")
+    agents = Counter(row[AGENT] for row in rows)
+    assert len(agents) == count
+    assert len({(row[GUID], row[AGENT]) for row in rows}) == len({row[GUID] for row in rows})
+    assert sum(bool(ROBOT.search(agent)) for agent in agents) == count // 10
+    assert agents.most_common(1)[0][1] > len(rows) / 100
+
+
 @pytest.mark.parametrize("size", [0, 1, 5_000, 1_000_000])
 def test_a_size_is_passed_by_less_than_a_line(tmp_path, size):
     written = generate(tmp_path / "log", size=size)
@@ -130,6 +159,8 @@ def test_sizes(text, size):
         ["--lines=-1"],
         ["1k", "--days", "0"],
         ["1k", "--broken", "nan"],
+        ["1M", "--agents", "0"],
+        ["1M", "--agents", "1000"],
         ["1k", "--layout", "json", "--broken", "1"],
     ],
 )

@@ -143,14 +143,14 @@ def _recipes(options: argparse.Namespace, cases: list[Case]) -> Iterator[tuple[R
     for size in sizes:
         for layout, group in (options.layout or "track2013", others), ("ads", ads):
             if group:
-                shape = options.days, options.broken, options.files, options.gzip
+                shape = options.days, options.broken, options.agents, options.files, options.gzip
                 yield Recipe(size, options.lines, options.seed, layout, *shape), group
 
 
 def _check(options: argparse.Namespace, cases: list[Case], inputs: list[str], web_layout: str | None) -> None:
     """Mistakes are found before minutes go into making the input."""
     shapes_input = options.size or options.lines or options.layout or options.gzip or options.broken
-    if inputs and (shapes_input or options.files > 1 or options.days > 1):
+    if inputs and (shapes_input or options.agents or options.files > 1 or options.days > 1):
         raise UsageError(f"{inputs[0]!r} is no job, so it is an INPUT, which leaves no made-up log to shape")
     if inputs and all(case.job in WITHOUT_INPUT for case in cases):
         raise UsageError(f"{cases[0].job} takes no INPUT")
@@ -224,6 +224,7 @@ def _parser() -> argparse.ArgumentParser:
         choices=LAYOUTS,
         help="as for generate; combined and json are timed locally, also beside ClickHouse",
     )
+    add("--agents", metavar="N", type=_positive, help="N different user agents, as for generate")
     add("--tabs", action="store_const", dest="layout", const="track2015", help="the 85-field tab layout")
     add("--files", metavar="N", type=_positive, default=1, help="divide it into N files")
     add("--gzip", action="store_true", help="compress them; --size is that of the text")

@@ -29,6 +29,7 @@ class Recipe(NamedTuple):
     layout: str = "track2013"  # or `ads`
     days: int = 1
     broken: float = 0
+    agents: int | None = None
     files: int = 1
     gzip: bool = False
 
@@ -84,12 +85,15 @@ def make_log(recipe: Recipe, folder: Path) -> Log:
     if recipe.layout == "ads":
         _write_ads(file, recipe)
     else:
-        size, lines, seed, layout, days, broken, *_ = recipe
-        generate(file, size=size, lines=lines, seed=seed, layout=layout, days=days, broken=broken)
+        size, lines, seed, layout, days, broken, agents, *_ = recipe
+        generate(
+            file, size=size, lines=lines, seed=seed, layout=layout, days=days, broken=broken, agents=agents
+        )
     if recipe.files > 1 or recipe.gzip:
         _divide(file, recipe)
     kind = " of gzip" * recipe.gzip + " with tabs" * (recipe.layout == "track2015")
     kind += f", {recipe.layout}" * is_web
+    kind += f", {recipe.agents:,} agents" if recipe.agents and recipe.layout != "ads" else ""
     return find_log(
         [str(folder if recipe.files > 1 else next(folder.iterdir()))], f"{kind}, seed {recipe.seed}"
     )

@@ -28,6 +28,7 @@ def main(argv: list[str]) -> int:
     )
     option("--days", metavar="N", type=int, default=1, help="days covered, from 2013-07-21 (default 1)")
     option("--broken", metavar="PERCENT", type=float, default=0, help="track lines with a fault (default 0)")
+    option("--agents", metavar="N", type=int, help="N different user agents of today, up to a million")
     options = vars(parser.parse_intermixed_args(argv))
     file = options.pop("file")
     written = generate(file, **options)

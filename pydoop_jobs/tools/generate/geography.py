@@ -1,5 +1,7 @@
 """Where visitors are: addresses from the built-in IP data, and the site's own ids for their cities."""
 
+from ipaddress import IPv4Address
+
 import numpy as np
 import pyarrow as pa
 
@@ -17,6 +19,8 @@ _PROVINCE_SHARES = {
     "浙江省": 0.07,
     MISSING: 0.003,
 }
+_OFFICE, _OFFICE_SIZE = int(IPv4Address("116.228.8.0")), 1024  # the shop's own network
+_STAFF_SHARE = 0.004
 _MUNICIPALITY_IDS = {"上海市": -10, "北京市": -20, "天津市": -30, "重庆市": -40}
 
 
@@ -58,6 +62,8 @@ class Geography:
     def locate(self, dice: Dice, keys: Numbers) -> tuple[Numbers, Numbers]:
         """An IPv4 address for each key, and its city."""
         ranges = weighted_positions(self._running_weights, dice.fraction("range", keys))
-        return self._firsts[ranges] + dice.below("address", keys, self._sizes[ranges]), self._range_cities[
-            ranges
-        ]
+        addresses = self._firsts[ranges] + dice.below("address", keys, self._sizes[ranges])
+        is_staff = dice.chance("staff", keys, _STAFF_SHARE)
+        addresses[is_staff] = _OFFICE + dice.below("desk", keys[is_staff], _OFFICE_SIZE)
+        ranges[is_staff] = np.searchsorted(self._firsts, addresses[is_staff], side="right") - 1
+        return addresses, self._range_cities[ranges]

@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pydoop_jobs.tools.generate.agents import Agents
 from pydoop_jobs.tools.generate.dice import Dice, Numbers, Texts
 from pydoop_jobs.tools.generate.geography import Geography
 from pydoop_jobs.tools.generate.shop import HOME, Shop
 from pydoop_jobs.tools.generate.texts import join, only, text
-from pydoop_jobs.tools.generate.traffic import Views
+from pydoop_jobs.tools.generate.traffic import LONGEST_VISIT, Views
 
 FIRST_SECOND = int(np.datetime64("2013-07-21", "s").astype(np.int64))
 
@@ -20,6 +21,8 @@ HOME_SHARE = 0.09
 _TOPIC_SHARE = 0.003
 _NO_URL_SHARE = 0.0007
 _MOVER_SHARE = 0.01
+_CAMPAIGN_SHARE = 0.12  # of visits
+_FEE_SHARE = 0.03
 
 # By position, the pieces that each field is joined from. A field left out is empty.
 Fields = dict[int, list[Texts | str]]
@@ -40,9 +43,9 @@ def world() -> tuple[Shop, Geography]:
     return Shop(), Geography()
 
 
-def render(dice: Dice, views: Views, layout: LineFormat) -> Texts:
+def render(dice: Dice, views: Views, layout: LineFormat, agents: Agents) -> Texts:
     """A line for each view, with its line end."""
-    fields = _page_fields(dice, views) | _visitor_fields(dice, views) | _place_fields(dice, views)
+    fields = _page_fields(dice, views) | _visitor_fields(dice, views, agents) | _place_fields(dice, views)
     [time] = fields[17] = fields[39] = [text(pa.array(views.second + FIRST_SECOND, pa.timestamp("s")))]
     if layout is TRACK_2013:
         fields |= {position: ["\\N"] for position in range(47, 51)}
@@ -76,6 +79,7 @@ def _page_fields(dice: Dice, views: Views) -> Fields:
         20: [text(views.number + 1)],
         21: only(dice.chance("has product", key, 0.3), text(dice.rank("product", key, 9_000_000))),
         22: [dice.pick("merchant", key, shop.no_values)],
+        25: [_fee(dice, key)],
         31: [search_word],
         32: only(is_search, text(dice.rank("results", key, 5000))),
         33: only(is_search, text(dice.rank("result page", key, 6))),
@@ -96,13 +100,30 @@ def _url(dice: Dice, keys: Numbers) -> Texts:
     is_topic = kind > 1 - _TOPIC_SHARE
     topics = join(f"{HOME}/cms/view.do?topicId=", text(19_000 + dice.rank("topic", keys[is_topic], 400)))
     fixed = pc.if_else(kind < _NO_URL_SHARE, "", f"{HOME}/")
-    return pc.if_else(kind < HOME_SHARE, fixed, pc.replace_with_mask(url, pa.array(is_topic), topics))
+    url = pc.if_else(kind < HOME_SHARE, fixed, pc.replace_with_mask(url, pa.array(is_topic), topics))
+
+    is_entry = (keys % LONGEST_VISIT == 0) & (kind >= _NO_URL_SHARE)
+    is_tagged = is_entry & dice.chance("has campaign", keys, _CAMPAIGN_SHARE)
+    tagged = _with_query(url.filter(is_tagged), dice.pick("campaign", keys[is_tagged], shop.campaigns))
+    return pc.replace_with_mask(url, pa.array(is_tagged), tagged)
 
 
-def _visitor_fields(dice: Dice, views: Views) -> Fields:
+def _with_query(urls: Texts, query: Texts) -> Texts:
+    page, fragment = pc.extract_regex(urls, "(?P<page>[^#]*)(?P<fragment>.*)").flatten()
+    return join(page, pc.if_else(pc.match_substring(page, "?"), "&", "?"), query, fragment)
+
+
+def _fee(dice: Dice, keys: Numbers) -> Texts:
+    is_paid = dice.chance("has fee", keys, _FEE_SHARE)
+    cents = 490 + dice.rank("fee", keys[is_paid], 200_000)
+    fees = join(text(cents // 100), ".", pc.utf8_lpad(text(cents % 100), 2, "0"))
+    return pc.replace_with_mask(pa.repeat("", len(keys)), pa.array(is_paid), fees)
+
+
+def _visitor_fields(dice: Dice, views: Views, agents: Agents) -> Fields:
     shop, _ = world()
     visitor, visit = views.visitor, views.visit
-    agent = dice.position("user agent", visitor, shop.user_agents)
+    agent = agents.of(dice, visitor)
     partner = dice.pick("partner", visit, shop.partners)
     is_member = dice.chance("member", visitor, 0.3)
     user = text(dice.below("user", visitor, 200_000_000))
@@ -117,8 +138,8 @@ def _visitor_fields(dice: Dice, views: Views) -> Fields:
             partner,
         ],
         18: [pc.if_else(is_member, user, "\\N")],
-        29: [shop.user_agents.texts.take(agent)],
-        30: [pa.array(shop.platforms).take(agent)],
+        29: [agents.texts.take(agent)],
+        30: [agents.platforms.take(agent)],
     }
 
 

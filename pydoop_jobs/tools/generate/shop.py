@@ -24,6 +24,20 @@ _SYSTEMS = {  # in the user agent: the platform, and a weight
     "Linux; U; Android 4.1.2; zh-cn": ("Linux armv7l", 6),
     "X11; Linux x86_64": ("Linux x86_64", 1),
 }
+_CAMPAIGN_SOURCES = {  # as a link spells it: the medium
+    "baidu": "cpc",
+    "newsletter": "email",
+    quote("微信"): "social",
+    "weibo": "social",
+    "google": "cpc",
+    "hao123": "referral",
+    "price+watch": "affiliate",
+    "360": "cpc",
+    quote("什么值得买"): "affiliate",
+    "sms": "sms",
+    "price%20watch": "affiliate",
+    "qq": "display",
+}
 _ADD_ONS = (".NET CLR 2.0.50727", ".NET CLR 3.5.30729", ".NET4.0C", ".NET4.0E", "SLCC2", "InfoPath.2", "SV1")
 
 
@@ -75,6 +89,11 @@ class Shop:
         platforms = {self._user_agent(system): _SYSTEMS[system][0] for system in systems}
         self.user_agents = Pool({agent: rank**-0.7 for rank, agent in enumerate(platforms, 1)})
         self.platforms = list(platforms.values())  # of each user agent
+        self.campaigns = _by_popularity(
+            form.format(f"utm_source={source}", f"utm_medium={medium}", f"utm_campaign={self._digits(3, 5)}")
+            for form in ("{0}&{1}&{2}", "{0}", "{1}&{0}", "{2}&{0}&{1}")
+            for source, medium in _CAMPAIGN_SOURCES.items()
+        )
 
     def _digits(self, fewest: int, most: int) -> str:
         return str(int(10 ** self._random.uniform(fewest - 1, most)))

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pydoop_jobs.tools.generate.dice import Dice, Floats, Numbers, weighted_positions
 
@@ -37,6 +38,7 @@ _HOURLY_TRAFFIC = (
 )
 _RETURNING_SHARE = 0.08
 _TAIL = 2.3  # visit lengths follow this power law: 2.3 views on average, so 2.5 a visitor
+_MEAN_LENGTH = 2.3
 _BATCH = 16_384  # views
 # Above this many views a second, visitors click faster, so that unfinished visits fit in bounded memory.
 _BUSIEST_RATE = 250
@@ -53,6 +55,18 @@ class Views(NamedTuple):
         return self.visit * LONGEST_VISIT + self.number
 
 
+def first_visits(dice: Dice, count: int, expected_views: float) -> Numbers:
+    """Up to `count` different visitors, in order, who are spread over the log and sure to be in it."""
+    visits = int(0.9 * expected_views / _MEAN_LENGTH)
+    spread = np.arange(0, visits, max(1, visits // (2 * count + 100)))
+    new = spread[~_is_returning(dice, spread)]
+    return new if len(new) <= count else new[np.arange(count) * len(new) // count]
+
+
+def _is_returning(dice: Dice, visits: Numbers) -> NDArray[np.bool_]:
+    return dice.chance("returning", visits, _RETURNING_SHARE)
+
+
 class Traffic:
     def __init__(self, dice: Dice, days: int, expected_views: float) -> None:
         self._dice = dice
@@ -60,7 +74,7 @@ class Traffic:
         self._pace = min(1.0, _BUSIEST_RATE * days * DAY / max(expected_views, 1))
         longest = int(np.clip(expected_views / 5, 2, LONGEST_VISIT))  # one visit must not fill a small log
         self._length_weights = np.cumsum(np.arange(1, longest + 1) ** -_TAIL)
-        self._mean_length = 2.3  # of the latest visits: the log's end cuts them shorter and shorter
+        self._mean_length = _MEAN_LENGTH  # of the latest visits: the log's end cuts them shorter and shorter
         self._progress = 0.0
         self._visits = 0
         self._waiting = np.empty((4, 0), np.int64)  # rows as in Views, but with time in milliseconds
@@ -87,8 +101,7 @@ class Traffic:
 
     def _views_of(self, visits: Numbers, starts: Numbers) -> Numbers:
         dice = self._dice
-        is_returning = dice.chance("returning", visits, _RETURNING_SHARE)
-        visitors = np.where(is_returning, dice.below("earlier visit", visits, visits), visits)
+        visitors = np.where(_is_returning(dice, visits), dice.below("earlier visit", visits, visits), visits)
         # One length from each slice of the distribution, in random order: the mean then holds in small logs.
         slices = np.argsort(dice.bits("length order", visits))
         fractions = (slices + dice.fraction("length", visits)) / len(visits)

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pydoop_jobs.tools.generate.agents import Agents
 from pydoop_jobs.tools.generate.dice import Dice, Numbers, Pool, Texts
 from pydoop_jobs.tools.generate.lines import FIRST_SECOND, HOME_SHARE, PAGES, locate, world
 from pydoop_jobs.tools.generate.shop import HOME
@@ -112,7 +113,7 @@ class _Site:
 _site = functools.cache(_Site)
 
 
-def requests_of(dice: Dice, views: Views) -> Requests:
+def requests_of(dice: Dice, views: Views, agents: Agents) -> Requests:
     shop, site, is_entry = world()[0], _site(), views.number == 0
     host, page = site.page(dice, views.key)
     earlier_host, earlier_page = site.page(dice, views.key - 1)
@@ -133,7 +134,7 @@ def requests_of(dice: Dice, views: Views) -> Requests:
         pc.if_else(is_page, dice.pick("method", key, site.methods), "GET"),
         pc.if_else(is_page, page, dice.pick("file", key, site.files)),
         pc.if_else(is_page, came_from.take(view), join("http://", host, page)),
-        dice.pick("user agent", views.visitor[view], shop.user_agents),
+        agents.texts.take(agents.of(dice, views.visitor[view])),
         dice.pick("proxied", views.visitor[view], site.proxied),
     )
     size = pc.if_else(pc.equal(status, "200"), text(300 + dice.rank("bytes", key, 400_000)), "0")
