@@ -46,10 +46,13 @@ class JobHost(Hashable, Protocol):
 
 
 class Script(NamedTuple):
-    """A user's file of Pydoop classes."""
+    """A user's Python file."""
 
     path: str
     source: bytes
+    beside: str = ""  # on the client: the folder that it lies in
+    files: tuple[tuple[str, str], ...] = ()  # of --files: the name that the job opens, and the client's path
+    folder: str = ""  # where it finds those and its modules, if it is not to look beside itself
     host: JobHost | None = None  # on the client: the process in which it is loaded
 
 

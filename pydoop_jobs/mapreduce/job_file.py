@@ -9,7 +9,7 @@ from pydoop_jobs import per_line
 from pydoop_jobs.compiler.stages import Script
 from pydoop_jobs.errors import UsageError
 from pydoop_jobs.layouts.layout import Layout
-from pydoop_jobs.mapreduce.user_code import load_script, pydoop_classes, user_traceback
+from pydoop_jobs.mapreduce.user_code import load_script, pydoop_classes
 from pydoop_jobs.model.catalog import JOBS
 from pydoop_jobs.model.job import Job
 from pydoop_jobs.model.measures import Measure
@@ -20,11 +20,7 @@ def job_in(script: Script, layout: Layout | None, ip_table: str) -> tuple[Job | 
     """The job that it declares, or else None and whether its Pydoop classes have a reducer."""
     name = script.path
     per_line.use(layout, ip_table)  # the file may call them as it loads
-    try:
-        module = load_script(script)
-    except (Exception, SystemExit) as error:
-        raise UsageError(f"cannot load {name}:\n{user_traceback(error)}") from None
-    classes = pydoop_classes(module)
+    module, classes = load_script(script), pydoop_classes(script)
     declared = [
         value for value in vars(module).values() if isinstance(value, Job) and value not in JOBS.values()
     ]

@@ -21,7 +21,7 @@ from pydoop_jobs.mapreduce.grouping import Records, with_equal_keys_together
 from pydoop_jobs.mapreduce.keys import PART, Bucket
 from pydoop_jobs.mapreduce.mapper import AccountingMapper
 from pydoop_jobs.mapreduce.reducer import BucketReducer
-from pydoop_jobs.mapreduce.user_code import UserContext, blamed_on, load_script, pydoop_classes
+from pydoop_jobs.mapreduce.user_code import UserContext, blamed_on, pydoop_classes
 from pydoop_jobs.model.accounts import tallies_of
 from pydoop_jobs.model.sightings import Sightings
 
@@ -33,7 +33,7 @@ _ROOM_FOR_A_VALUE = 400  # bytes, a guess for a small key and value in a diction
 def _classes(stage: Stage) -> dict[str, type]:
     assert stage.script
     per_line.use(stage.layouts[0], stage.ip_table)
-    return pydoop_classes(load_script(stage.script))
+    return pydoop_classes(stage.script)
 
 
 class _PartWriter:

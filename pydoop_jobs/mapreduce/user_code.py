@@ -13,34 +13,49 @@ from pydoop.mapreduce import api
 
 from pydoop_jobs.compiler.stages import Script
 from pydoop_jobs.errors import JobError, UsageError
+from pydoop_jobs.mapreduce.own_files import settle
 
 _MODULE = "pydoop_jobs_script"
+_CLASSES = ("Mapper", "Combiner", "Reducer")
+_NOT_THE_USERS = ("pydoop_jobs.", "fastparse.", "contextlib")
+_IF_ABSENT = {
+    FileNotFoundError: "A file that the job opens is given with --files, and opened by its bare name.",
+    ModuleNotFoundError: "Give a module of your own with --files, and a library with --task-archive.",
+}
 
 
 @lru_cache(maxsize=1)
 def load_script(script: Script) -> ModuleType:
     module = sys.modules[_MODULE] = ModuleType(_MODULE)  # registered, so that its classes can be pickled
-    module.__file__ = script.path
+    module.__file__ = settle(script)
     lines = script.source.decode(errors="replace").splitlines(keepends=True)
     linecache.cache[script.path] = len(script.source), None, lines, script.path  # workers have no such file
-    exec(compile(script.source, script.path, "exec"), vars(module))
+    try:
+        exec(compile(script.source, script.path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        raise UsageError(f"cannot load {script.path}:\n{user_traceback(error)}") from None
     return module
 
 
-def pydoop_classes(module: ModuleType) -> dict[str, type]:
+def pydoop_classes(script: Script) -> dict[str, type]:
     """The file's Mapper, Combiner and Reducer. One that only serves as another's base class is left out."""
+    module = load_script(script)
     kinds: dict[str, list[type]] = {}
     for candidate in {c for c in vars(module).values() if isinstance(c, type) and c.__module__ == _MODULE}:
         if kind := _kind(candidate):
             kinds.setdefault(kind, []).append(candidate)
     classes = {}
+    for kind in _CLASSES:  # one from another module counts under its kind's name
+        named = vars(module).get(kind)
+        if isinstance(named, type) and named.__module__ not in (_MODULE, api.__name__) and _kind(named):
+            classes[kind] = named
     for kind, found in kinds.items():
         leaves = [c for c in found if not any(other is not c and issubclass(other, c) for other in found)]
-        if kind not in ("Mapper", "Combiner", "Reducer"):
-            raise UsageError(f"{module.__file__}: a {kind} of your own is not supported")
+        if kind not in _CLASSES:
+            raise UsageError(f"{script.path}: a {kind} of your own is not supported")
         if len(leaves) > 1:
             names = ", ".join(sorted(c.__name__ for c in leaves))
-            raise UsageError(f"{module.__file__} has more than one {kind}: {names}")
+            raise UsageError(f"{script.path} has more than one {kind}: {names}")
         classes[kind] = leaves[0]
     return classes
 
@@ -102,6 +117,8 @@ def blamed_on(job: str, reading: UserContext | None = None) -> Iterator[None]:
 def user_traceback(error: BaseException) -> str:
     """From the user's first frame on."""
     frames = error.__traceback__
-    while frames and frames.tb_frame.f_globals.get("__name__") != _MODULE:
+    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(_NOT_THE_USERS):
         frames = frames.tb_next
-    return "".join(traceback.format_exception(type(error), error, frames)).rstrip()
+    causes = error, error.__cause__, error.__context__
+    hints = [hint for kind, hint in _IF_ABSENT.items() if any(isinstance(each, kind) for each in causes)]
+    return "".join([*traceback.format_exception(type(error), error, frames), *hints[:1]]).rstrip()

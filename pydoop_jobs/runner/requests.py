@@ -61,11 +61,9 @@ class JobRequest:
         import pydoop_jobs.engines.local.engine  # noqa: F401  (before a fork, or both processes would load it)
         from pydoop_jobs.mapreduce.job_file import job_in
         from pydoop_jobs.mapreduce.job_process import JobProcess
+        from pydoop_jobs.mapreduce.own_files import read_script
 
-        try:
-            script = Script(name, Path(name).read_bytes())
-        except OSError as error:
-            raise UsageError(f"cannot read the job {name}: {error.strerror}") from None
+        script = read_script(name, options, stack)
         layout = next(layouts_named(layout_name(ANY_LOG, options), options))
         ip_table = ip_table_for(options) if "ip_db" in options else ""
         process = JobProcess(may_fork=self.stdout is not None)

@@ -12,7 +12,7 @@ from pydoop_jobs.engines.hadoop.application import Application, TaskFailure
 from pydoop_jobs.engines.hadoop.client import FIRST_CONTACT, Client
 from pydoop_jobs.engines.hadoop.contract import ERRORS, PARTIALS
 from pydoop_jobs.engines.hadoop.scheduler import Scheduler
-from pydoop_jobs.engines.hadoop.shipping import IP_TABLE, Luggage
+from pydoop_jobs.engines.hadoop.shipping import Luggage, as_shipped
 from pydoop_jobs.engines.hadoop.waiting import WAIT, Waiting
 from pydoop_jobs.engines.hadoop.zones import folder_in_a_zone
 from pydoop_jobs.engines.listener import Listener
@@ -97,9 +97,7 @@ class HadoopEngine(ExitStack):
     ) -> list[Entry]:
         shape, shipped = self._prepared = self._prepared or self._prepare(stage, files, folders)
         memory = number_setting(self._given, TASK_MEMORY) or shape.python_memory
-        stage = stage.fitted(shape.work, shape.reducers, memory, prefers_parts=True)._replace(
-            ip_table=IP_TABLE
-        )
+        stage = as_shipped(stage.fitted(shape.work, shape.reducers, memory, prefers_parts=True))
         reads_lines = stage.origin is Origin.LINES
         splits = self._splits(files, stage, shape) if reads_lines else _splits_of_groups(files)
         results = {

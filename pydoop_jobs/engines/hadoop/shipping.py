@@ -3,19 +3,24 @@
 import os
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from pydoop_jobs.cache import cached, fingerprint
-from pydoop_jobs.compiler.stages import Stage
+from pydoop_jobs.compiler.stages import Script, Stage
 from pydoop_jobs.engines.hadoop.archive import task_archive
 from pydoop_jobs.errors import JobError, UsageError
 from pydoop_jobs.model.options import Options
+from pydoop_jobs.model.sizes import MIB
 from pydoop_jobs.storage.disk import LocalStorage
 from pydoop_jobs.storage.protocol import Location
 
-IP_TABLE = "pydoop-jobs.ranges"
+if TYPE_CHECKING:
+    from tarfile import TarInfo
+
+_IP_TABLE, _OWN_FILES = "pydoop-jobs.ranges", "pydoop-jobs-files"
 _OURS, _THEIRS = "pydoop-jobs", "pydoop-jobs-environment"
 _FILES, _ARCHIVES = "mapreduce.job.cache.files", "mapreduce.job.cache.archives"
 
@@ -38,7 +43,8 @@ class Luggage:
         # Pipes runs the first. The jar is on the class path by being in the task's folder.
         self._files = {"pydoop-jobs.sh": _launcher(python), "pydoop-jobs.jar": jar}
         if stage.ip_table:
-            self._files[IP_TABLE] = Path(stage.ip_table)
+            self._files[_IP_TABLE] = Path(stage.ip_table)
+        self._own = _own_files(stage.script) if stage.script else {}
 
     def ship(self, store: Location, unfinished: Location, given: Mapping[str, str]) -> dict[str, str]:
         present = {entry.name: entry.size for entry in store.entries()}
@@ -48,8 +54,44 @@ class Luggage:
                 f"{quote(_uploaded(file, store, unfinished, present), safe='/:@[]')}#{link}"
                 for link, file in files.items()
             ]
+            if key == _ARCHIVES and self._own:  # they may be secret, so they go with the run's folder
+                archive = (unfinished / f"{_OWN_FILES}.tar").path
+                unfinished.storage.write(archive, _packed(self._own))
+                uris.append(f"{quote(archive, safe='/:@[]')}#{_OWN_FILES}")
             settings[key] = ",".join([*uris, *filter(None, [given.get(key)])])
         return settings
+
+
+def as_shipped(stage: Stage) -> Stage:
+    """With the paths that its files have in a task's folder."""
+    script = stage.script and stage.script._replace(beside="", folder=_OWN_FILES)
+    return stage._replace(ip_table=_IP_TABLE, script=script)
+
+
+def _own_files(script: Script) -> dict[str, Path]:
+    from pydoop_jobs.mapreduce.own_files import files_to_ship
+
+    return script.host.call(files_to_ship, script) if script.host else files_to_ship(script)
+
+
+def _packed(files: dict[str, Path]) -> Iterator[bytes]:
+    import tarfile
+    from tempfile import TemporaryFile
+
+    with TemporaryFile() as packed:
+        with tarfile.open(fileobj=packed, mode="w", dereference=True, format=tarfile.GNU_FORMAT) as archive:
+            for name, path in files.items():
+                try:
+                    archive.add(path, name, recursive=False, filter=_private)
+                except OSError as error:
+                    raise UsageError(f"cannot ship {path}: {error.strerror}") from None
+        packed.seek(0)
+        yield from iter(lambda: packed.read(MIB), b"")
+
+
+def _private(member: "TarInfo") -> "TarInfo":
+    member.mode, member.uid, member.gid, member.uname, member.gname = 0o700, 0, 0, "", ""
+    return member
 
 
 def _launcher(python: str) -> Path:
