@@ -108,7 +108,15 @@ class Parser(argparse.ArgumentParser):
             help="accept input with this share of its lines, or of a column's values, rejected",
         )
         add("--sample", action="store_true", help="read the built-in sample of made-up lines, not an INPUT")
-        add("--day", metavar="DAY", help="what {day} in a path stands for; also `yesterday`")
+        add(
+            "--min-lines", metavar="N", type=int, help="refuse an input with fewer lines, and replace nothing"
+        )
+        add(
+            "--day",
+            metavar="DAY[..DAY]",
+            help="what {day}, {day+1} or {day:%%Y%%m%%d} stands for in paths, --from and --to; also "
+            "yesterday or today-2. A range is read in one run or, if -o holds {day}, gives one result a day",
+        )
         add = self.add_argument_group("writing").add_argument
         add("-o", "--output", metavar="DIR", help="write part files and _SUCCESS here, not lines to stdout")
         add(
@@ -119,6 +127,7 @@ class Parser(argparse.ArgumentParser):
         add("--null", metavar="TEXT", help="what a missing value prints as, such as '\\N'; default -")
         add("--rejects", metavar="DIR", help="keep every rejected line here")
         add("--summary", metavar="FILE", help="write the counters, inputs and application id as JSON")
+        add("--quiet", action="store_true", help="print no messages but errors")
         self.add_engine_options()
 
     def add_engine_options(self) -> None:

@@ -141,8 +141,10 @@ def _run_job(name: str, argv: list[str]) -> int:
     from pydoop_jobs.api import request_for
     from pydoop_jobs.cli.arguments import parser_for
     from pydoop_jobs.cli.console import Console
+    from pydoop_jobs.engines.listener import Listener
     from pydoop_jobs.runner.lifecycle import carry_out
 
     inputs, given = parser_for(name).inputs_and_options(argv)
-    carry_out(request_for(name, sys.stdout.buffer), inputs or None, given, Console())
+    listener = Listener() if given.get("quiet") else Console()
+    carry_out(request_for(name, sys.stdout.buffer), inputs or None, given, listener)
     return 0

@@ -19,6 +19,9 @@ class Engine(Protocol):
 
     def describe(self) -> str: ...
 
+    def forget_the_last_run(self) -> None:
+        """Remove its scratch folders, and count from nothing again."""
+
     def locate(self, path: str) -> Location: ...
 
     def tasks_can_write(self, location: Location) -> bool: ...
@@ -27,7 +30,7 @@ class Engine(Protocol):
         """Before any scratch folder: keep what tasks make as well guarded as the inputs and the outputs."""
 
     def scratch(self, name: str) -> Location:
-        """A folder that tasks can write, removed when the engine is closed."""
+        """A folder that tasks can write, removed when the run is over."""
 
     def run(
         self, stage: Stage, files: list[Entry], folders: Mapping[bytes, Location], emit: Emit

@@ -10,7 +10,7 @@ from pydoop_jobs.errors import InputError
 from pydoop_jobs.model.sightings import Sightings
 
 SAMPLES_PER_FILE = 3
-_SAMPLES_SHOWN = 5
+SAMPLES_SHOWN = 5
 _SAMPLE_BYTES = 100
 _COUNTED, _NOT_A_PAGE, _FILTERED, _BLANK, _FIRST_REJECTION = range(5)
 STRAY_LINES = 3  # of a file, such as a notice that it was rotated
@@ -174,7 +174,7 @@ class Accounts:
         return counters | {VERDICT_NAMES[_FILTERED]: self.lines.filtered}
 
     def first_rejected(self) -> list[Rejected]:
-        return sorted(sample for samples in self.samples.values() for sample in samples)[:_SAMPLES_SHOWN]
+        return sorted(sample for samples in self.samples.values() for sample in samples)[:SAMPLES_SHOWN]
 
     def check(self, expected: str, max_percent: float | None, advice_on: Callable[[str], str]) -> None:
         """Raise if too many of the lines were rejected, or of the values that a column was given."""

@@ -38,10 +38,12 @@ class Options(TypedDict, total=False):
     date_format: str
     ip_db: Sequence[PathName]
     max_rejected: float
+    min_lines: int
     rejects: PathName
     summary: PathName
     html: PathName
     lang: str
+    quiet: bool
     engine: Literal["local", "hadoop"]
     memory: str
     queue: str
@@ -78,15 +80,6 @@ def with_config(config: Path | None, inputs: Sequence[str], options: Options) ->
     queue = {"mapreduce.job.queuename": merged["queue"]} if "queue" in merged else {}
     merged["settings"] = defaults | queue | _flattened(options.get("settings", {}))
     return list(inputs) or ([] if options.get("sample") else as_list(table.get("input", []))), merged
-
-
-def with_day(path: PathName, options: Options) -> str:
-    path = os.fspath(path)
-    if not path:
-        raise UsageError("a path is empty; is a variable unset?")
-    if "{day}" in path and "day" not in options:
-        raise UsageError(f"{path} holds {{day}}, so give --day 2013-07-21 or --day yesterday")
-    return path.replace("{day}", options.get("day", ""))
 
 
 def setting(text: str) -> tuple[str, str]:

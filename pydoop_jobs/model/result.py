@@ -12,3 +12,4 @@ class Result(NamedTuple):
     counters: dict[str, dict[str, int]]
     application_ids: list[str]
     report: dict[str, Any] | None = None  # from `report`: all that report.json holds
+    days: "dict[str, Result] | None" = None  # from a backfill: each day's own

@@ -26,6 +26,7 @@ class JobRequest:
     def __init__(self, job: Job | PathName, stdout: BinaryIO | None) -> None:
         """With `stdout` it comes from our own command, which prints the rows and may be forked."""
         self._given, self.stdout = job, stdout
+        self._may_fork = stdout is not None
 
     def prepare(self, options: Options, stack: ExitStack) -> str:
         refuse_options(options, ("html", "lang"), "any job but report")
@@ -66,7 +67,8 @@ class JobRequest:
         script = read_script(name, options, stack)
         layout = next(layouts_named(layout_name(ANY_LOG, options), options))
         ip_table = ip_table_for(options) if "ip_db" in options else ""
-        process = JobProcess(may_fork=self.stdout is not None)
+        process = JobProcess(self._may_fork)
+        self._may_fork = False  # by a backfill's next day, an engine has threads and pipes
         stack.callback(process.close)
         job, has_reducer = process.call(job_in, script, layout, ip_table)
         if job is None:

@@ -1,20 +1,20 @@
-"""The steps of one run: find the input, run the stages, check the accounts, and hand over the result."""
+"""The steps of one run: open its folders, run the stages, check the accounts, and hand over the result."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol
 
 from fastparse.records import block_of
 from pydoop_jobs.compiler.reading_options import RECOGNISED, layouts_named
 from pydoop_jobs.compiler.stages import Destination, Plan, Stage
-from pydoop_jobs.engines.choice import open_engine
 from pydoop_jobs.engines.listener import Listener
 from pydoop_jobs.engines.protocol import Engine
 from pydoop_jobs.errors import InputError, UsageError
 from pydoop_jobs.mapreduce.keys import PART, REJECTS
 from pydoop_jobs.model.accounts import Accounts
-from pydoop_jobs.model.options import Options, with_day
+from pydoop_jobs.model.options import Options
 from pydoop_jobs.model.result import Result
 from pydoop_jobs.output.formats import FORMATS
 from pydoop_jobs.reading.chunks import line_chunks
@@ -23,9 +23,8 @@ from pydoop_jobs.runner.outcome import Outcome
 from pydoop_jobs.runner.survey import Survey
 from pydoop_jobs.storage.files import OutputFile
 from pydoop_jobs.storage.folders import OutputFolder
-from pydoop_jobs.storage.inputs import Inputs, find_inputs
+from pydoop_jobs.storage.inputs import Inputs
 from pydoop_jobs.storage.protocol import Entry, Location
-from pydoop_jobs.storage.spool import Spool
 
 _SAMPLES = {"track": "sample.log", "csv": "sample.csv"}
 
@@ -36,7 +35,10 @@ class Request(Protocol):
     stdout: BinaryIO | None
 
     def prepare(self, options: Options, stack: ExitStack) -> str:
-        """Before any engine starts. Returns the name of its layout, or of a choice of them."""
+        """Before any engine starts, and again for each later day of a backfill.
+
+        Returns the name of its layout, or of a choice of them.
+        """
 
     def plan(self, expected: Expected, options: Options) -> Plan: ...
 
@@ -59,12 +61,6 @@ class Run:
         self._task_folders: dict[bytes, Location] = {}
         self.page: OutputFile | None = None
 
-    def find_inputs(self, names: Sequence[str], stack: ExitStack) -> None:
-        self.engine = stack.enter_context(open_engine(self.options, self._listener))
-        self._listener.say(self.engine.describe())
-        spool, names = stack.enter_context(closing(Spool())), names or [self._sample()]
-        self.inputs = find_inputs([spool.locate(name) or self.engine.locate(name) for name in names])
-
     def plan(self, request: Request) -> None:
         self._survey = Survey(self.inputs, self.options, self._first_layout)
         expected = self._survey.expected(self._layout)
@@ -80,18 +76,17 @@ class Run:
         if expected.shown:
             self._listener.say(f"Layout: {expected.shown.name}, recognised in {expected.example}")
 
-    def open_folders(self, stack: ExitStack) -> None:
+    def choose_folders(self, inputs: list[Entry]) -> list[str]:
+        """Refuses one that may not be replaced. Returns their paths, with no link followed."""
         given = []
         for key, name in ((PART, self.options.get("output")), (REJECTS, self.options.get("rejects"))):
             if name is not None:
-                location = self.engine.locate(with_day(name, self.options))
+                location = self.engine.locate(os.fspath(name))
                 given.append(location.path)
-                self.folders[key] = OutputFolder(
-                    location, self.inputs.files, self.options.get("overwrite", False)
-                )
-        real = [folder.path for folder in self.folders.values()]
-        if len(real) == 2 and any(f"{max(paths)}/".startswith(f"{min(paths)}/") for paths in (given, real)):
-            raise UsageError("--rejects and -o need folders of their own, neither inside the other")
+                self.folders[key] = OutputFolder(location, inputs, self.options.get("overwrite", False))
+        return given
+
+    def open_folders(self, stack: ExitStack) -> None:
         for folder in self.folders.values():
             stack.enter_context(folder)
         self.engine.confine(self.inputs.files, [folder.workshop for folder in self.folders.values()])
@@ -112,8 +107,7 @@ class Run:
         self.engine.fetch(files, self._outcome.add)
         self.accounts = accounts = self._outcome.accounts
         self._tell_of_lines()
-        if accounts.lines.read == accounts.lines.blank_or_header:
-            self._refuse_to_replace_anything()
+        self._refuse_too_few_lines()
         if REJECTS in self.folders:  # wanted most when the input turns out unusable
             self.publish(REJECTS)
         layouts = self.stage.layouts
@@ -134,8 +128,11 @@ class Run:
         if accounts.sightings.met_other_bytes and "encoding" not in self.options:
             say("  Some text is not UTF-8, and prints as %XX. --encoding names another, such as gbk.")
 
-    def _refuse_to_replace_anything(self) -> None:
-        for earlier in (*self.folders.values(), self.page):
+    def _refuse_too_few_lines(self) -> None:
+        lines, least = self.accounts.lines, self.options.get("min_lines", 0)
+        if (data := lines.read - lines.blank_or_header) < least:
+            raise InputError(f"the input holds {data:,} lines of data, fewer than --min-lines {least:,}")
+        for earlier in () if data else (*self.folders.values(), self.page):
             if earlier and earlier.has_result():
                 raise InputError(f"the input holds no lines of data, so {earlier.path} is left as it is")
 
@@ -179,20 +176,20 @@ class Run:
 
     def facts(self) -> dict[str, Any]:
         """For the summary."""
-        accounts = self.accounts
-        facts = {
+        accounts, engine = self.accounts, self.engine
+        return {
             "inputs": [{"path": file.path, "bytes": file.size} for file in self.inputs.files],
             "skipped_files": self.inputs.skipped,
             "layouts": sorted(accounts.sightings.layouts),
             "lines": accounts.lines._asdict(),
             "first_rejected": [sample._asdict() for sample in accounts.first_rejected()],
+            "engine": engine.name,
+            "application_ids": engine.application_ids,
+            "hadoop_counters": engine.counters,
+            "settings": engine.settings,
         }
-        if engine := getattr(self, "engine", None):  # none if it could not start
-            facts |= {"engine": engine.name, "application_ids": engine.application_ids}
-            facts |= {"hadoop_counters": engine.counters, "settings": engine.settings}
-        return facts
 
-    def _sample(self) -> str:
+    def sample(self) -> str:
         name = _SAMPLES.get(self._first_layout.name)
         if name is None:
             raise UsageError("give an INPUT: there is no built-in sample in this layout")

@@ -4,13 +4,12 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from pydoop_jobs.errors import JobError, UsageError
 from pydoop_jobs.model.accounts import Accounts
-from pydoop_jobs.model.options import Options, with_day
 from pydoop_jobs.storage.files import OutputFile
 
 _OPENING = re.compile(rb'\s*\{\s*"status"\s*:\s*"(?:succeeded|failed|running)"\s*(?:\}|,\s*"(\w+)")')
@@ -18,8 +17,10 @@ _JSON_LINES = re.compile(rb"\}\s*\n\s*\{")
 
 
 class Summary:
-    def __init__(self, options: Options) -> None:
-        self._started = time.monotonic()
+    """As a context, it notes how its block ends."""
+
+    def __init__(self, path: str | None) -> None:
+        self.status = "not run"
         self.facts: dict[str, Any] = {
             "engine": None,
             "application_ids": [],
@@ -32,9 +33,19 @@ class Summary:
             "hadoop_counters": {},
             "settings": {},
         }
-        self.file = None
-        if "summary" in options:
-            self.file = OutputFile(with_day(options["summary"], options), "summary", self._is_summary)
+        self.file = OutputFile(path, "summary", self._is_summary) if path else None
+
+    def __enter__(self) -> "Summary":
+        self._started = time.monotonic()
+        if self.file and self.file.has_result():  # in case this run is killed
+            self._write("running")
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, traceback: object) -> None:
+        if error is None:
+            return self._write("succeeded")
+        with suppress(JobError):  # the first failure is the one to tell of
+            self._write("failed", error)
 
     def _is_summary(self, head: bytes) -> bool:
         opening = _OPENING.match(head)
@@ -50,7 +61,8 @@ class Summary:
                     self.file = None
                 raise
 
-    def write(self, status: str, error: BaseException | None = None) -> None:
+    def _write(self, status: str, error: BaseException | None = None) -> None:
+        self.status = status
         if self.file is None:
             return
         told = {
@@ -66,18 +78,3 @@ class Summary:
                 with suppress(OSError):
                     os.unlink(self.file.path)
             raise
-
-
-@contextmanager
-def summarised(options: Options, real_inputs: Iterable[str]) -> Iterator[Summary]:
-    summary = Summary(options)
-    summary.refuse_if_among(real_inputs)
-    if summary.file and summary.file.has_result():  # in case this run is killed
-        summary.write("running")
-    try:
-        yield summary
-    except BaseException as error:
-        with suppress(JobError):  # the first failure is the one to tell of
-            summary.write("failed", error)
-        raise
-    summary.write("succeeded")

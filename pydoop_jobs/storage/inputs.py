@@ -14,6 +14,7 @@ _MAGIC = re.compile(r"[*?\[]")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _CHOSEN = "\0"  # marks each part of a path that braces chose; no path can hold it
 _MOST_ALTERNATIVES = 100_000
+_MOST_NAMED = 5
 
 
 class Inputs(NamedTuple):
@@ -26,16 +27,55 @@ class Inputs(NamedTuple):
         return sum(file.size for file in self.files)
 
 
+class _Absent(InputError):
+    """An INPUT gave no file."""
+
+
 def find_inputs(locations: Sequence[Location]) -> Inputs:
-    finder = _Finder()
-    for storage, path in locations:
-        try:
-            finder.add_input(storage, path, is_alone=len(locations) == 1)
-        except OSError as error:
-            raise InputError(f"cannot read the input {error.filename or path}: {error.strerror}") from None
-    if not finder.files:
-        raise finder.nothing_in("the input")
-    return Inputs(list(finder.files.values()), len(finder.skipped), finder.storages)
+    return find_inputs_of_each([tuple(locations)])[0]
+
+
+def find_inputs_of_each(runs: Sequence[tuple[Location, ...]]) -> list[Inputs]:
+    """An INPUT that runs share is listed once. Those that give no file are told of together."""
+    finders: dict[Location, _Finder] = {}
+    absent: dict[str, _Absent] = {}
+    for locations in runs:
+        for location in (each for each in locations if each not in finders):
+            finder, path = finders.setdefault(location, _Finder()), location.path
+            try:
+                finder.add_input(location.storage, path, is_alone=len(locations) == 1)
+            except _Absent as error:
+                absent[path] = error
+            except OSError as error:
+                raise InputError(
+                    f"cannot read the input {error.filename or path}: {error.strerror}"
+                ) from None
+    if absent:
+        first, *others = absent
+        more = f" and {len(others) - _MOST_NAMED:,} more" * (len(others) > _MOST_NAMED)
+        also = f". Nor is there a file for {', '.join(others[:_MOST_NAMED])}{more}" * bool(others)
+        raise InputError(f"{absent[first]}{also}")
+    found = {each: _together([finders[location] for location in each]) for each in dict.fromkeys(runs)}
+    return [found[locations] for locations in runs]
+
+
+def _together(finders: list["_Finder"]) -> Inputs:
+    files: dict[str, Entry] = {}
+    storages: dict[str, Storage] = {}
+    for finder in finders:
+        for real, file in finder.files.items():
+            if real not in files:
+                files[real], storages[file.path] = file, finder.storages[file.path]
+    skipped = len(set().union(*(finder.skipped for finder in finders)))
+    if not files:
+        raise InputError(_nothing_in("the input", skipped))
+    return Inputs(list(files.values()), skipped, storages)
+
+
+def _nothing_in(place: str, skipped: int) -> str:
+    return f"{place} holds no file to read" + f" ({skipped} hidden or unfinished were skipped)" * bool(
+        skipped
+    )
 
 
 def is_skipped(entry: Entry) -> bool:
@@ -43,6 +83,8 @@ def is_skipped(entry: Entry) -> bool:
 
 
 class _Finder:
+    """Of one INPUT."""
+
     def __init__(self) -> None:
         self.files: dict[str, Entry] = {}
         self.skipped: set[str] = set()
@@ -56,7 +98,7 @@ class _Finder:
             return
         files = self._files_under(storage, [named]) if named else self._files_matching(storage, path)
         if not files:
-            raise self.nothing_in(f"the input {path}")
+            raise _Absent(_nothing_in(f"the input {path}", len(self.skipped)))
         for file in files:
             if (real := file.target or file.path) not in self.files:
                 self.files[real] = storage.identified(file)
@@ -75,16 +117,12 @@ class _Finder:
             if not found and (spelled or len(choices) == 1):
                 path = paths[0] if spelled else pattern
                 if matches:
-                    raise self.nothing_in(f"the input {path}")
-                raise InputError(
+                    raise _Absent(_nothing_in(f"the input {path}", len(self.skipped)))
+                raise _Absent(
                     f"the input {path} {'matches no file' if _MAGIC.search(path) else 'does not exist'}"
                 )
             files += found
         return sorted(files, key=_walking_order)
-
-    def nothing_in(self, place: str) -> InputError:
-        why = f" ({len(self.skipped)} hidden or unfinished were skipped)" * bool(self.skipped)
-        return InputError(f"{place} holds no file to read{why}")
 
     def _files_under(self, storage: Storage, entries: list[Entry]) -> list[Entry]:
         """Each folder is listed once, by its shortest path, however many links lead to it."""

@@ -47,17 +47,27 @@ class HadoopEngine(ExitStack):
 
     def __init__(self, hadoop: Hadoop, options: Options, listener: Listener) -> None:
         super().__init__()
-        self.application_ids: list[str] = []
-        self.counters: dict[str, dict[str, int]] = {}
-        self.settings: dict[str, str] = {}
         self._options, self._listener, self._local = options, listener, LocalStorage()
-        self._given = tuning.checked(options.get("settings", {}))
+        self._start_afresh()
         self.most_to_fetch = number_setting(self._given, CLIENT_MERGE) or _MOST_FOR_THE_CLIENT
         self._longest_wait = number_setting(self._given, WAIT)
         self.client = self.enter_context(Client(hadoop, self._given))
         self._is_reached = False
+
+    def _start_afresh(self) -> None:
+        self.application_ids: list[str] = []
+        self.counters: dict[str, dict[str, int]] = {}
+        self.settings: dict[str, str] = {}
+        self._given = tuning.checked(self._options.get("settings", {}))
         self._encrypted: Location | None = None
         self._prepared: tuple[tuning.Shape, dict[str, str]] | None = None
+
+    def forget_the_last_run(self) -> None:
+        """The JVM stays. The queue is asked about again, as a backfill may last hours."""
+        vars(self).pop("scheduler", None)
+        for folder in filter(None, {vars(self).pop("_work", None), self._encrypted}):
+            self.client.remove(folder.path)
+        self._start_afresh()
 
     def describe(self) -> str:
         version, _, home = self.client.greeting()

@@ -44,6 +44,10 @@ class LocalEngine(ExitStack):
     def describe(self) -> str:
         return f"Engine: local, {self._cores} cores. Paths with no scheme are local, from {os.getcwd()}"
 
+    def forget_the_last_run(self) -> None:
+        self.close()
+        self.counters = {}
+
     def locate(self, path: str) -> Location:
         if path.startswith("hdfs://"):
             from pydoop_jobs.storage.hdfs import locate
