@@ -1,24 +1,18 @@
 """The length of the longest URL in each province: ./run.sh examples/longest_url.py logs/
 
 These are ordinary Pydoop classes. The mapper gets a line at a time.
-`split` and `locate` are the kernel's own parser and IP look-up.
+`context.fields` has its columns and dimensions by name, from the kernel's own parser and IP look-up.
 """
 
 from pydoop.mapreduce import api
 
-from pydoop_jobs import locate, split
-
-URL, IP = 1, 13
-
 
 class Mapper(api.Mapper):
     def map(self, context):
-        fields = split(context.value)
-        if len(fields) <= IP:
-            context.increment_counter(context.get_counter("Longest URL", "short lines"), 1)
-        elif fields[URL]:
-            _, province, _, _ = locate(fields[IP])
-            context.emit(province, len(fields[URL]))
+        if url := context.fields["url"]:
+            context.emit(context.fields["province"] or "-", len(url))
+        else:
+            context.increment_counter(context.get_counter("Longest URL", "lines with no URL"), 1)
 
 
 class Combiner(api.Combiner):

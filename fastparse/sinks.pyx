@@ -1,7 +1,11 @@
 """A sink takes the lines of a batch that a query counted."""
+from cpython.unicode cimport PyUnicode_DecodeUTF8
+from libc.stdint cimport int64_t
+
 from fastparse.aggregates cimport Aggregate, States
-from fastparse.base cimport BATCH, Buffer, Number, Value
+from fastparse.base cimport BATCH, Borrowed, Buffer, Number, Value, append
 from fastparse.formats cimport Printer
+from fastparse.lines cimport Lines
 from fastparse.table cimport HashTable, same
 
 
@@ -25,6 +29,39 @@ cdef class Printing(Sink):
         for i in range(count):
             self.printer.row(self.key.values[chosen[i]], NULL)
         return 0
+
+
+cdef class Listing(Sink):
+    """Notes where each line is, for a mapper in Python. `lines` must be the scanner's before it scans."""
+
+    cdef public Lines lines
+    cdef Buffer spans
+
+    def __init__(self):
+        self.spans = Buffer()
+
+    cdef int take(self, const uint32_t* chosen, size_t count) except -1 nogil:
+        cdef int64_t span[2]
+        cdef size_t i
+        for i in range(count):
+            span[0] = self.lines.window_offset + self.lines.lines[chosen[i]].start
+            span[1] = self.lines.window_offset + self.lines.lines[chosen[i]].end
+            append(self.spans, span, sizeof(span))
+        return 0
+
+    def drain(self, chunk, int64_t offset):
+        """The offset and text of each line taken from the chunk that was just scanned."""
+        cdef Borrowed held = Borrowed(chunk)
+        cdef const int64_t* spans = <int64_t*>self.spans.data
+        cdef size_t i, count = self.spans.size // 8
+        cdef list found = []
+        self.spans.size = 0
+        for i in range(0, count, 2):
+            if not offset <= spans[i] <= spans[i + 1] <= offset + held.view.len:
+                raise ValueError("the line is not in this chunk")
+            text = PyUnicode_DecodeUTF8(<char*>held.view.buf + (spans[i] - offset), spans[i + 1] - spans[i], "surrogateescape")
+            found.append((spans[i], text))
+        return found
 
 
 cdef class Grouping(Sink):

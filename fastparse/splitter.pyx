@@ -1,7 +1,8 @@
 """Splits lines into Python strings, for mappers that work a line at a time and for a file's first rows."""
 from libc.stdint cimport uint8_t, uint32_t
 
-from fastparse.base cimport COUNTED, PRESENT, Borrowed, Buffer, Value, scratch
+from fastparse.base cimport COUNTED, PRESENT, Borrowed, Buffer, Objects, Value, scratch
+from fastparse.columns cimport Column
 from fastparse.lines cimport Fault, Lines
 from fastparse.text cimport make_printable
 
@@ -70,3 +71,42 @@ cdef class Splitter:
             make_printable(&value, 1, self.lines.quoting, spare)
             values.append((<char*>value.text)[: value.length].decode() if value.state == PRESENT else missing)
         return values
+
+
+cdef class Fields:
+    """The values of the line in `context.value`, by name. Only those that are asked for are worked out.
+
+    `learn` is given a name that is not yet known, and calls `use`.
+    """
+
+    cdef object context, learn, line
+    cdef bytes encoded  # which `lines` points into
+    cdef Lines lines
+    cdef dict recipes
+
+    def __init__(self, context, learn):
+        self.context, self.learn, self.recipes = context, learn, {}
+
+    def use(self, Lines lines, dict recipes not None):
+        """Each name's columns are attached to `lines`, and come after those that they are made of."""
+        self.lines, self.line = lines, None
+        self.recipes = {name: Objects(columns, Column) for name, columns in recipes.items()}
+
+    def __getitem__(self, name):
+        cdef size_t i
+        cdef Value value
+        cdef Objects columns = self.recipes.get(name)
+        if columns is None:
+            self.learn(name)
+            columns = self.recipes[name]
+        line = self.context.value
+        if line is not self.line or line is None:
+            self.line, self.encoded = None, (<str?>line).encode("utf-8", "surrogateescape")
+            self.lines.open(self.encoded, len(self.encoded), 0)
+            if not self.lines.next_batch():
+                return None
+            self.line = line
+        for i in range(columns.count):
+            (<Column>columns.items[i]).fill(self.lines)
+        value = (<Column>columns.items[columns.count - 1]).values[0]
+        return (<char*>value.text)[: value.length].decode() if value.state == PRESENT else None

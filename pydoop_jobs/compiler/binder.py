@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from functools import lru_cache
 
+from fastparse.times import DateOrder
 from pydoop_jobs.compiler.binding import Binding
 from pydoop_jobs.compiler.dimensions import alternatives, explain_absence
 from pydoop_jobs.compiler.stages import Stage
@@ -18,6 +19,7 @@ from pydoop_jobs.storage.protocol import BlockSource, Piece
 class Binder:
     def __init__(self, stage: Stage) -> None:
         self._expected, self._bind = stage.expected, lru_cache(32)(stage.bind)
+        self._may_read_time = stage.has_classes  # by name, which shows only as they run
 
     def read(self, piece: Piece, source: BlockSource) -> Generator[tuple[Position, Block], None, None]:
         return read_piece(piece, source, self._expected, self)
@@ -39,6 +41,8 @@ class Binder:
         if binding.reads_time:
             layout = probe.with_its_time(layout, body_start)
             binding = self._bind(layout)
+        elif self._may_read_time and not probe.is_blank:
+            layout = _with_any_time(probe, layout, body_start)
         # More fields than columns mean an unquoted separator, which shifts all but the first value.
         return FileSchema(
             layout._replace(max_fields=len(layout.columns) if binding.fields - {0} else 0), body_start
@@ -57,6 +61,15 @@ class Binder:
         wanted = " or ".join(map(repr, alternatives(absent[0])))
         shown = ", ".join(map(repr, filter(None, layout.columns)))[:300] or "no header"
         raise InputError(f"expected CSV with a column {wanted} in its header, found {shown}")
+
+
+def _with_any_time(probe: Probe, layout: Layout, body_start: int) -> Layout:
+    """Dates of no clear order are refused only if they are read."""
+    try:
+        return probe.with_its_time(layout, body_start)
+    except InputError:
+        timed = probe.with_its_time(layout._replace(date_order=DateOrder.DAY_FIRST), body_start)
+        return layout._replace(roles=timed.roles)
 
 
 def _refuse_namesakes(binding: Binding) -> None:

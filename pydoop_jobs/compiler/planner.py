@@ -14,10 +14,7 @@ from pydoop_jobs.model.question import Question
 from pydoop_jobs.output.formats import FORMATS
 from pydoop_jobs.reading.schema import Expected
 
-_ONLY_FOR_DECLARED_JOBS = (
-    *("by", "where", "from_day", "to_day", "top", "measure", "names"),
-    *("date_format", "timezone", "all_requests"),
-)
+_ONLY_FOR_DECLARED_JOBS = ("by", "top", "per", "measure", "names", "all_requests")
 
 
 def plan_jobs(name: str, jobs: Sequence[Job], expected: Expected, options: Options) -> Plan:
@@ -45,6 +42,7 @@ def plan_jobs(name: str, jobs: Sequence[Job], expected: Expected, options: Optio
 def plan_script(script: Script, has_reducer: bool, expected: Expected, options: Options) -> Plan:
     other_format = ["format"] * (options.get("format", "tsv") != "tsv")
     refuse_options(options, [*_ONLY_FOR_DECLARED_JOBS, *other_format], "a file of Pydoop classes")
+    question = parse(Job(script.path), expected.layouts, options)._replace(measures=())
     stage = Stage(
         script.path,
         Origin.LINES,
@@ -52,9 +50,14 @@ def plan_script(script: Script, has_reducer: bool, expected: Expected, options: 
         Destination.PARTS,
         expected,
         os.urandom(SECRET_BYTES),
-        script=script,
+        (question,) if question.filters else (),
+        script,
+        has_classes=True,
         ip_table=ip_table_for(options),
+        keeps_rejects="rejects" in options,
     )
+    if stage.questions:
+        _reads_places(stage)  # for a mistyped name
     return [stage]
 
 

@@ -41,6 +41,11 @@ class Scan:
         self._layout_name = layout.name
         self._time: Time | None = self._made[binding.time] if binding.time and not layout.zone else None
 
+    def columns_of(self, expression: Expression) -> list[Column]:
+        """Its own, after those that it is made of."""
+        made = (self._made[each] for each in dict.fromkeys(with_parts([expression])))
+        return [each for each in made if isinstance(each, Column)]
+
     def account_for(self, file: str, accounts: Accounts) -> None:
         """The lines scanned since the last call."""
         accounts.add_file(file, self.scanner.take_tallies())

@@ -64,7 +64,8 @@ class Stage(NamedTuple):
     expected: Expected
     secret: bytes  # keys the hashes and digests
     questions: tuple[Question, ...] = ()
-    script: Script | None = None  # instead
+    script: Script | None = None
+    has_classes: bool = False  # the script's, which get the lines that the question counts, if there is one
     ip_table: str = ""
     keeps_rejects: bool = False
     format: str = "tsv"  # of the part files that tasks write
@@ -77,7 +78,7 @@ class Stage(NamedTuple):
 
     @property
     def heading(self) -> Heading:
-        return self.questions[0].heading if self.questions else Heading(("key", "value"))
+        return Heading(("key", "value")) if self.has_classes else self.questions[0].heading
 
     @property
     def host(self) -> JobHost | None:
@@ -86,12 +87,12 @@ class Stage(NamedTuple):
 
     @property
     def work_per_byte(self) -> int:
-        return _PYTHON_PER_LINE if self.script else 1
+        return _PYTHON_PER_LINE if self.has_classes else 1
 
     @property
     def shuffle_weight(self) -> int:
         """About how many `uv` jobs send as much to the reducers; 0 where there are only a few groups."""
-        if self.questions and all(map(_has_few_groups, self.questions)):
+        if not self.has_classes and all(map(_has_few_groups, self.questions)):
             return 0
         return max(1, min(4, sum(len(question.measures) for question in self.questions)))
 
@@ -117,6 +118,8 @@ class Stage(NamedTuple):
         )
 
     def bind(self, layout: Layout) -> Binding:
+        if self.has_classes:  # they get requests for static files too, whether or not there is a filter
+            layout = layout._replace(pages_only=False)
         return Binding(self.questions, layout, self.ip_table, self.secret[:KEY_BYTES])
 
     def aggregations(self) -> list[Aggregation]:

@@ -19,7 +19,7 @@ def classes_for(stage: Stage) -> Classes:
     classes = Classes(LogMapper, LogCombiner, LogReducer)
     if stage.origin is Origin.GROUPS:
         classes = Classes(RegroupingMapper, None, LogReducer)
-    elif stage.script:
+    elif stage.has_classes:
         from pydoop_jobs.mapreduce.scripts import ScriptMapper, ScriptReducer
 
         classes = Classes(ScriptMapper, None, ScriptReducer)

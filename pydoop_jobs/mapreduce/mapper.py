@@ -44,7 +44,7 @@ class LogMapper(AccountingMapper):
         self._aggregations = self.stage.aggregations()
         self._tables = [aggregation.new_tables() for aggregation in self._aggregations]
         self._share = self.stage.memory // 8 // max(1, sum(map(len, self._tables)))
-        is_extract = self.stage.partition is Partition.NONE
+        is_extract = self.stage.partition is Partition.NONE and not self.stage.has_classes
         self._encoder = FORMATS[self.stage.format].encoder(self.stage.heading) if is_extract else None
         self._file: str | None = None
         self._layout: Layout | None = None

@@ -11,19 +11,23 @@ from zlib import crc32
 from pydoop.mapreduce import api
 
 from fastparse.borders import RecordFinder
+from fastparse.columns import Column
 from fastparse.quoting import Quoting
 from fastparse.records import record_of, sort_block
+from fastparse.sinks import Listing, Sink
 from pydoop_jobs import per_line
 from pydoop_jobs.compiler.stages import Partition, Stage
 from pydoop_jobs.layouts.layout import Syntax
 from pydoop_jobs.mapreduce.equality import SortKeys
 from pydoop_jobs.mapreduce.grouping import Records, with_equal_keys_together
 from pydoop_jobs.mapreduce.keys import PART, Bucket
-from pydoop_jobs.mapreduce.mapper import AccountingMapper
+from pydoop_jobs.mapreduce.mapper import LogMapper
+from pydoop_jobs.mapreduce.named_fields import NamedFields
 from pydoop_jobs.mapreduce.reducer import BucketReducer
 from pydoop_jobs.mapreduce.user_code import UserContext, blamed_on, pydoop_classes
 from pydoop_jobs.model.accounts import tallies_of
 from pydoop_jobs.model.sightings import Sightings
+from pydoop_jobs.reading.pieces import Position
 
 _PLAIN_STORE, _OPAQUE_STORE = range(2)
 _VALUES_IN_A_RECORD = 1000
@@ -57,7 +61,9 @@ class _PartWriter:
             self._text.clear()
 
 
-class ScriptMapper(AccountingMapper):
+class ScriptMapper(LogMapper):
+    """The kernel's scan chooses the lines, if there are filters."""
+
     def __init__(self, context: api.Context) -> None:
         super().__init__(context)
         classes = _classes(self.stage)
@@ -69,6 +75,7 @@ class ScriptMapper(AccountingMapper):
         self._opaque, self._opaque_keys = bytearray(), bytearray()
         is_last = self.stage.partition is Partition.NONE
         self._map_context = UserContext(context, self._part.write if is_last else self._hold)
+        self._listing, self._named = Listing(), NamedFields(self.stage, self._map_context, self.accounts)
         self._combine_context = UserContext(context, lambda key, value: self._add_record(key, [value]))
         with blamed_on(self.stage.name):
             self._mapper = classes["Mapper"](self._map_context)
@@ -76,26 +83,40 @@ class ScriptMapper(AccountingMapper):
 
     def map(self, context: api.Context) -> None:
         position, user = context.key, self._map_context
-        layout, body_start = position.schema
-        per_line.use(layout, self.stage.ip_table)
-        counted = blank = 0
-        user.file, user.key = position.file, position.offset
-        text, is_csv = bytes(context.value), layout.quoting == Quoting.CSV
+        per_line.use(position.schema.layout, self.stage.ip_table)
+        self._named.start_file(position.file, position.schema.layout)
+        if self.stage.questions:
+            super().map(context)
+            lines = self._listing.drain(context.value, position.offset)
+        else:
+            lines = self._every_line(position, bytes(context.value))
+        user.file = position.file
+        with blamed_on(self.stage.name, user):
+            for user.key, user.value in lines:
+                self._mapper.map(user)
+                context.progress()
+
+    def _start_file(self, position: Position) -> None:
+        super()._start_file(position)
+        self._listing.lines = self._scan.scanner.lines
+
+    def _sink(self, question: int, place: int, key: Column, *inputs: Column) -> Sink:
+        return self._listing
+
+    def _every_line(self, position: Position, text: bytes) -> list[tuple[int, str]]:
+        """With no filter nothing is rejected, so any text can be read."""
+        (layout, body_start), offset, found = position.schema, position.offset, []
+        is_csv = layout.quoting == Quoting.CSV
         lines = RecordFinder(layout.separator).records(text) if is_csv else text.splitlines(True)
         directive = b"#" if layout.syntax is Syntax.W3C else b"\n"
-        with blamed_on(self.stage.name, user):
-            for line in lines:
-                value = line.lstrip(b"\0").rstrip(b"\r\n")
-                if not value or value.isspace() or user.key < body_start or value.startswith(directive):
-                    blank += 1
-                else:
-                    user.value = value.decode(errors="surrogateescape")
-                    self._mapper.map(user)
-                    context.progress()
-                    counted += 1
-                user.key += len(line)
-        self.accounts.add_file(position.file, tallies_of(counted, blank))
+        for line in lines:
+            value = line.lstrip(b"\0").rstrip(b"\r\n")
+            if value and not (value.isspace() or offset < body_start or value.startswith(directive)):
+                found.append((offset, value.decode(errors="surrogateescape")))
+            offset += len(line)
+        self.accounts.add_file(position.file, tallies_of(len(found), len(lines) - len(found)))
         self.accounts.add_sightings(Sightings({layout.name: position.file}))
+        return found
 
     def close(self) -> None:
         with blamed_on(self.stage.name):
@@ -105,6 +126,7 @@ class ScriptMapper(AccountingMapper):
                 self._combiner.close()
         self._emit_blocks()
         self._part.flush()
+        self._named.account()
         super().close()
 
     def _hold(self, key: Any, value: Any) -> None:

@@ -79,6 +79,7 @@ class UserContext:
         self.value: Any = None
         self.values: Iterator[Any] = iter(())
         self.file = ""
+        self.fields: Any = None  # in a mapper
         self.job_conf, self.progress, self.set_status = task.job_conf, task.progress, task.set_status
         self.get_counter, self.increment_counter = lru_cache(None)(task.get_counter), task.increment_counter
 

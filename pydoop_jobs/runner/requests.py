@@ -48,7 +48,7 @@ class JobRequest:
         elif self.stdout is None:
             rows = [row for block in run.blocks() for row in stage.heading.rows_of(block)]
         else:
-            is_read_by_a_person = stage.questions and self.stdout.isatty() and "format" not in run.options
+            is_read_by_a_person = self.stdout.isatty() and not (stage.has_classes or "format" in run.options)
             form = run.options.get("format", "tsv")
             self.stdout.writelines(
                 aligned(stage.heading, run.blocks()) if is_read_by_a_person else run.encoded(form)
