@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 class Column:
     def __init__(self, source: Column) -> None: ...
@@ -32,3 +32,5 @@ class Joined(Column):
 
 class Word(Column):
     def __init__(self, source: Column, number: int) -> None: ...
+
+def value_of(given: bytes, *makers: Callable[[Column], Column]) -> bytes: ...

@@ -21,6 +21,10 @@ cdef class Column:
     cdef int fill(self, Lines lines) except -1 nogil:
         raise NotImplementedError
 
+    cdef int object_to(self, size_t line) except -1 nogil:
+        """Called on a line that would count but for its INVALID value."""
+        return 0
+
     cdef void keep(self, const uint32_t* staying, size_t count) noexcept nogil:
         """The other lines have been taken out of the batch."""
         cdef size_t i
@@ -67,6 +71,19 @@ cdef class Constant(Column):
 
     cdef int fill(self, Lines lines) except -1 nogil:
         return 0
+
+
+def value_of(bytes given not None, *makers):
+    """What a chain of columns prints for a field that holds this."""
+    cdef Lines line = Lines(b"\t")
+    cdef Column column = Constant(given)
+    cdef Buffer printable = Buffer()
+    line.count = 1
+    text.make_printable(column.values, 1, line.quoting, scratch(printable, 3 * len(given)))
+    for make in makers:
+        column = make(column)
+        column.fill(line)
+    return column.values[0].text[: column.values[0].length]
 
 
 cdef class WhereMissing(Column):

@@ -1,8 +1,11 @@
 from libc.stdint cimport int64_t, uint8_t
 
-from fastparse.base cimport Buffer, Objects
+from fastparse.base cimport BATCH, Buffer, Objects
 from fastparse.columns cimport Column
 from fastparse.lines cimport Lines
+
+cdef class Predicate(Column):
+    cdef uint8_t holds[BATCH]
 
 cdef class Condition:
     cdef Column column

@@ -2,16 +2,16 @@ from collections.abc import Iterable
 
 from fastparse.columns import Column
 
+class Predicate(Column): ...
+
 class Condition:
     def __init__(self, column: Column) -> None: ...
 
 class IsPage(Condition): ...
 
-class Between(Condition):
-    def __init__(self, column: Column, least: int, greatest: int) -> None: ...
-
-class OneOf(Condition):
-    def __init__(self, column: Column, choices: Iterable[bytes], negated: bool) -> None: ...
+class Meets(Condition):
+    has_matched: bool
+    def __init__(self, column: Column, negated: bool, *predicates: Predicate) -> None: ...
 
 class Check:
     def __init__(

@@ -4,15 +4,14 @@ No condition filters out an INVALID value: that is left for its column's check.
 """
 cimport cython
 from cpython.object cimport PyObject
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
-from fastparse.aggregates cimport States
-from fastparse.base cimport COUNTED, FILTERED, INVALID, MISSING, NOT_A_PAGE, PRESENT, State, Value, scratch
-from fastparse.table cimport HashTable
+from fastparse.base cimport COUNTED, FILTERED, INVALID, MISSING, NOT_A_PAGE, PRESENT, Value, scratch
+from fastparse.figures cimport Wide
 
 
-cdef inline void require(uint8_t* verdict, bint holds) noexcept nogil:
-    verdict[0] = max(verdict[0], <uint8_t>(FILTERED * (not holds)))
+cdef class Predicate(Column):
+    """It has no values, but `holds` 1 or 0 for each line."""
 
 
 cdef class Condition:
@@ -44,44 +43,28 @@ cdef class IsPage(Condition):
             verdicts[i] = max(verdicts[i], <uint8_t>(NOT_A_PAGE * (values[i].state == MISSING)))
 
 
-cdef class Between(Condition):
-    """The column's number is from `least` to `greatest`."""
+cdef class Meets(Condition):
+    """One of the `predicates` on the column holds or, if `negated`, none does."""
 
-    cdef int64_t least, greatest
+    cdef Objects predicates
+    cdef uint8_t negated
+    cdef readonly bint has_matched  # whether one has held on a line that could count
 
-    def __init__(self, Column column not None, least, greatest):
-        self.column, self.least, self.greatest = column, least, greatest
-
-    cdef void apply(self, uint8_t* verdicts, size_t count) noexcept nogil:
-        cdef size_t i
-        cdef const int64_t* numbers = self.column.numbers
-        cdef const Value* values = self.column.values
-        cdef int64_t least = self.least, greatest = self.greatest
-        cdef State state
-        for i in range(count):
-            state = values[i].state
-            require(verdicts + i, (least <= numbers[i]) & (numbers[i] <= greatest) if state == PRESENT else state == INVALID)
-
-
-cdef class OneOf(Condition):
-    """The column prints as one of `choices`, or with `negated` as none of them."""
-
-    cdef HashTable choices
-    cdef bint negated
-
-    def __init__(self, Column column not None, choices, bint negated):
-        cdef Value key
-        cdef bytes choice
-        self.column, self.negated, self.choices = column, negated, HashTable(States())
-        for choice in choices:
-            key = Value(choice, len(choice), PRESENT)
-            self.choices.add(&key, self.choices.states, NULL, 1)
+    def __init__(self, Column column not None, bint negated, *predicates):
+        self.column, self.negated, self.predicates = column, negated, Objects(predicates, Predicate)
 
     cdef void apply(self, uint8_t* verdicts, size_t count) noexcept nogil:
-        cdef size_t i
+        cdef uint8_t holds[BATCH]
+        cdef size_t i, j
         cdef const Value* values = self.column.values
+        memset(holds, 0, BATCH)
+        for j in range(self.predicates.count):
+            for i in range(BATCH):
+                holds[i] |= (<Predicate>self.predicates.items[j]).holds[i]
+        for i in range(0 if self.has_matched else count):
+            self.has_matched |= holds[i] & (verdicts[i] <= FILTERED)
         for i in range(count):
-            require(verdicts + i, values[i].state == INVALID or (self.choices.get(values[i]) != NULL) != self.negated)
+            verdicts[i] = max(verdicts[i], <uint8_t>(FILTERED * ((holds[i] == self.negated) & (values[i].state != INVALID))))
 
 
 @cython.final
@@ -89,7 +72,7 @@ cdef class Check:
     """Rejects the lines whose value in `column` is INVALID, and keeps count of the values that it was given.
 
     Those are the values on the lines that the query would count but for `conditions`, the ones that test this
-    column. If it `is_measured`, zeros are not among them, and a line that is filtered out stays so.
+    column. If it `is_measured`, they are decimals, zeros are not among them, and a line that is filtered out stays so.
     """
 
     def __init__(self, Column column not None, conditions, bint is_measured, str name not None):
@@ -115,13 +98,14 @@ cdef class Check:
         for i in range(0 if self.batch_is_whole else count):
             given -= (verdicts[i] == COUNTED) & (values[i].state == MISSING)
             if values[i].state == INVALID and verdicts[i] == COUNTED:
+                self.column.object_to(i)
                 offset = lines.window_offset + lines.lines[i].start
                 if self.bad == 0 or offset < self.first_offset:
                     memcpy(scratch(self.first_value, values[i].length), values[i].text, values[i].length)
                     self.first_offset, self.first_value.size = offset, values[i].length
                 self.bad += 1
         for i in range(count if self.is_measured else 0):
-            given -= (verdicts[i] == COUNTED) & (values[i].state == PRESENT) & (self.column.numbers[i] == 0)
+            given -= (verdicts[i] == COUNTED) & (values[i].state == PRESENT) & ((<const Wide*>self.column.numbers)[i] == 0)
         self.given += given
         return 0
 
@@ -129,7 +113,7 @@ cdef class Check:
         """Follows `tally` on each batch."""
         cdef size_t i
         cdef uint8_t open_up_to = COUNTED if self.is_measured else FILTERED
-        for i in range(0 if self.batch_is_whole else lines.count):
+        for i in range(0 if self.batch_is_whole or self.column.rejection == COUNTED else lines.count):
             if self.column.values[i].state == INVALID and verdicts[i] <= open_up_to:
                 verdicts[i] = self.column.rejection
                 lines.blame(i, self.column.rejection, <PyObject*>self.complaint, self.column.values[i])

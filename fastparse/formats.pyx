@@ -1,29 +1,34 @@
 """Printers write a result's rows: a key of tab-separated texts, and then figures."""
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memchr, memcpy
 
-from fastparse.base cimport NO_VALUE, PRESENT, Objects, append, is_digit, room
+from fastparse.base cimport PRESENT, Objects, append, is_digit, room
+from fastparse.figures cimport LONGEST_FIGURE, NO_FIGURE, WHOLE, Wide, figure_of, places_of, print_figure, total_width, width_of
 from fastparse.table cimport key_of, record_end, states_of
 
 cdef enum:
     QUOTE = 34
-    LONGEST_FIGURE = 21  # with its sign and a separator
 
 cdef const char* HEX = b"0123456789abcdef"
 
 
 cdef class Printer:
-    """For rows of `keys` texts and `width` figures. With no texts, a row's key is only a label."""
+    """For rows of `keys` texts, and figures of these `kinds`. With no texts, a row's key is only a label.
+
+    Text forms print a missing value as `null`.
+    """
 
     def __cinit__(self):
         self.output = Buffer()
 
-    def __init__(self, size_t keys, size_t width):
-        if keys + width == 0:
+    def __init__(self, size_t keys, kinds=(), bytes null not None=b"-"):
+        cdef bytes each_kind = bytes(kinds)
+        if keys + len(each_kind) == 0:
             raise ValueError("a row must have a column")
-        self.keys, self.width = keys, width
+        self.keys, self.figures, self.width = keys, len(each_kind), total_width(each_kind)
+        self.kinds, self.null, self.owned = each_kind, Value(null, len(null), PRESENT), (each_kind, null)
 
-    cdef int row(self, Value key, const Number* figures) except -1 nogil:
+    cdef int row(self, Value key, const Number* states) except -1 nogil:
         raise NotImplementedError
 
     def add(self, bytes block not None):
@@ -41,35 +46,30 @@ cdef class Printer:
 
 
 cdef class TsvPrinter(Printer):
-    cdef int row(self, Value key, const Number* figures) except -1 nogil:
-        append(self.output, key.text, key.length)
-        append(self.output, b"\t", 1)
-        return end_row(self.output, figures, self.width, b"\t")
+    cdef int row(self, Value key, const Number* states) except -1 nogil:
+        cdef size_t column, texts = 1 if is_missing(self.null) else self.keys or 1
+        cdef Value text = key
+        for column in range(texts):
+            if not is_missing(self.null):
+                cut_text(&key, &text, column + 1 == texts)
+                text = self.null if is_missing(text) else text
+            append(self.output, text.text, text.length)
+            append(self.output, b"\t", 1)
+        return end_row(self, states, b"\t")
 
 
 cdef class CsvPrinter(Printer):
-    cdef int row(self, Value key, const Number* figures) except -1 nogil:
-        cdef size_t column, i
+    cdef int row(self, Value key, const Number* states) except -1 nogil:
+        cdef size_t column
         cdef Value text
-        cdef uint8_t* to
-        cdef bint quoted
         for column in range(self.keys):
             cut_text(&key, &text, column + 1 == self.keys)
-            to = room(self.output, 2 * text.length + 4)
-            # Semicolons too: where they are the list separator, a cell could otherwise start after one.
-            quoted = holds(text, b",") or holds(text, QUOTE) or holds(text, b";")
-            to[0] = QUOTE
-            to += quoted
-            to[0] = b"'"
-            to += is_formula(text.text, text.text + text.length)
-            for i in range(text.length):
-                to[0] = to[1] = text.text[i]
-                to += 1 + (text.text[i] == QUOTE)
-            to[0] = QUOTE
-            to += quoted
-            to[0] = b","
-            self.output.size = to + 1 - self.output.data
-        return end_row(self.output, figures, self.width, b",")
+            if is_missing(text):
+                append(self.output, self.null.text, self.null.length)
+            else:
+                append_csv_text(self.output, text)
+            append(self.output, b",", 1)
+        return end_row(self, states, b",")
 
 
 cdef class JsonPrinter(Printer):
@@ -77,55 +77,73 @@ cdef class JsonPrinter(Printer):
 
     cdef Objects openings
 
-    def __init__(self, size_t keys, list openings not None):
+    def __init__(self, size_t keys, kinds, list openings not None, bytes null not None=b"-"):
         cdef bytes opening
-        buffers = [Buffer() for _ in openings]
-        for buffer, opening in zip(buffers, openings):
+        Printer.__init__(self, keys, kinds, null)
+        buffers = [Buffer() for _ in range(keys + self.figures)]
+        for buffer, opening in zip(buffers, openings, strict=True):
             append(buffer, <char*>opening, len(opening))
-        self.keys, self.width, self.openings = keys, len(openings) - <object>keys, Objects(buffers, Buffer)
+        self.openings = Objects(buffers, Buffer)
 
-    cdef int row(self, Value key, const Number* figures) except -1 nogil:
+    cdef int row(self, Value key, const Number* states) except -1 nogil:
         cdef size_t column
         cdef Value text
+        cdef uint8_t kind
         for column in range(self.openings.count):
             append(self.output, (<Buffer>self.openings.items[column]).data, (<Buffer>self.openings.items[column]).size)
             if column < self.keys:
                 cut_text(&key, &text, column + 1 == self.keys)
-                append_json_text(self.output, text)
-            elif figures[column - self.keys] == NO_VALUE:
-                append(self.output, b"null", 4)
+                append_json_text(self.output, self.null if is_missing(text) else text)
             else:
-                self.output.size = print_number(room(self.output, LONGEST_FIGURE), figures[column - self.keys]) - self.output.data
+                kind = self.kinds[column - self.keys]
+                append_figure(self.output, kind, states, Value(b"null", 4, PRESENT))
+                states += width_of(kind)
         return append(self.output, b"}", 1)
 
 
 cdef class ArrowPrinter(Printer):
-    """Fills two of Arrow's buffers for each column: where texts end, or which figures exist; and the values."""
+    """Fills Arrow's buffers for each column: which values exist, where texts end, and the values."""
 
-    cdef Objects indexes, values
+    cdef Objects present, ends, values
     cdef readonly size_t rows, nbytes
 
-    def __init__(self, size_t keys, size_t width):
-        self.keys, self.width = keys, width
-        self.indexes = Objects([Buffer() for _ in range(keys + width)], Buffer)
-        self.values = Objects([Buffer() for _ in range(keys + width)], Buffer)
+    def __init__(self, size_t keys, kinds=()):
+        Printer.__init__(self, keys, kinds)
+        self.present, self.ends, self.values = [
+            Objects([Buffer() for _ in range(keys + self.figures)], Buffer) for _ in range(3)
+        ]
 
-    cdef int row(self, Value key, const Number* figures) except -1 nogil:
+    cdef int row(self, Value key, const Number* states) except -1 nogil:
         cdef size_t column
         cdef Value text
+        cdef uint8_t kind
+        cdef Wide figure
         self.nbytes += key.length + 8 * self.width
         for column in range(self.keys):
             cut_text(&key, &text, column + 1 == self.keys)
-            append_arrow_text(<Buffer>self.indexes.items[column], <Buffer>self.values.items[column], text)
+            append_bit(<Buffer>self.present.items[column], self.rows, not is_missing(text))
+            text.length *= not is_missing(text)
+            append_arrow_text(<Buffer>self.ends.items[column], <Buffer>self.values.items[column], text)
         for column in range(self.keys, self.values.count):
-            append_bit(<Buffer>self.indexes.items[column], self.rows, figures[column - self.keys] != NO_VALUE)
-            append(<Buffer>self.values.items[column], figures + column - self.keys, 8)
+            kind = self.kinds[column - self.keys]
+            figure = figure_of(kind, states)
+            append_bit(<Buffer>self.present.items[column], self.rows, figure != NO_FIGURE)
+            figure *= figure != NO_FIGURE
+            append(<Buffer>self.values.items[column], &figure, 8 if kind == WHOLE else 16)
+            states += width_of(kind)
         self.rows += 1
         return 0
 
     def take_columns(self):
         self.rows = self.nbytes = 0
-        return [((<Buffer>index).take(), (<Buffer>values).take()) for index, values in zip(self.indexes.owned, self.values.owned)]
+        return [
+            [(<Buffer>each).take() for each in ((present, ends, values) if <size_t>number < self.keys else (present, values))]
+            for number, (present, ends, values) in enumerate(zip(self.present.owned, self.ends.owned, self.values.owned))
+        ]
+
+
+cdef inline bint is_missing(Value text) noexcept nogil:
+    return text.length == 1 and text.text[0] == b"-"
 
 
 cdef inline int cut_text(Value* key, Value* text, bint is_last) except -1 nogil:
@@ -144,32 +162,41 @@ cdef inline bint holds(Value text, uint8_t byte) noexcept nogil:
     return memchr(text.text, byte, text.length) != NULL
 
 
-cdef inline int end_row(Buffer output, const Number* figures, size_t width, uint8_t separator) except -1 nogil:
-    """Follows a separator, or nothing. A missing figure is `-`."""
-    cdef uint8_t* to = room(output, LONGEST_FIGURE * width)
+cdef inline int end_row(Printer printer, const Number* states, uint8_t separator) except -1 nogil:
+    """Follows a separator, or nothing."""
     cdef size_t i
-    for i in range(width):
-        to[0] = b"-"
-        to = to + 1 if figures[i] == NO_VALUE else print_number(to, figures[i])
-        to[0], to = separator, to + 1
-    to[-1] = b"\n"
-    output.size = to - output.data
+    for i in range(printer.figures):
+        append_figure(printer.output, printer.kinds[i], states, printer.null)
+        append(printer.output, &separator, 1)
+        states += width_of(printer.kinds[i])
+    printer.output.data[printer.output.size - 1] = b"\n"
     return 0
 
 
-cdef inline uint8_t* print_number(uint8_t* to, int64_t number) noexcept nogil:
-    cdef uint64_t magnitude = -<uint64_t>number if number < 0 else <uint64_t>number
-    cdef uint64_t rest = magnitude
-    to[0] = b"-"
-    cdef uint8_t* end = to + (number < 0) + 1
-    while rest >= 10:
-        rest, end = rest // 10, end + 1
-    to = end
-    while True:
-        to -= 1
-        to[0], magnitude = 48 + magnitude % 10, magnitude // 10
-        if magnitude == 0:
-            return end
+cdef inline int append_figure(Buffer output, uint8_t kind, const Number* state, Value null) except -1 nogil:
+    cdef Wide figure = figure_of(kind, state)
+    if figure == NO_FIGURE:
+        return append(output, null.text, null.length)
+    cdef uint8_t* end = print_figure(room(output, LONGEST_FIGURE), figure, places_of(kind))
+    output.size = end - output.data
+    return 0
+
+
+cdef inline int append_csv_text(Buffer output, Value text) except -1 nogil:
+    cdef uint8_t* to = room(output, 2 * text.length + 4)
+    cdef size_t i
+    # Semicolons too: where they are the list separator, a cell could otherwise start after one.
+    cdef bint quoted = holds(text, b",") or holds(text, QUOTE) or holds(text, b";")
+    to[0] = QUOTE
+    to += quoted
+    to[0] = b"'"
+    to += is_formula(text.text, text.text + text.length)
+    for i in range(text.length):
+        to[0] = to[1] = text.text[i]
+        to += 1 + (text.text[i] == QUOTE)
+    to[0] = QUOTE
+    output.size = to + quoted - output.data
+    return 0
 
 
 cdef bint is_formula(const uint8_t* at, const uint8_t* end) noexcept nogil:

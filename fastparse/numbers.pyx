@@ -1,7 +1,7 @@
-"""Columns of numbers."""
+"""Columns that respell numbers."""
 from libc.stdint cimport int64_t, uint8_t
 
-from fastparse.base cimport BATCH, INVALID, NOT_A_NUMBER, PRESENT, Value, is_digit, scratch
+from fastparse.base cimport BATCH, PRESENT, Value, is_digit, scratch
 from fastparse.columns cimport Column
 from fastparse.lines cimport Lines
 
@@ -58,21 +58,6 @@ cdef inline bint is_all_digits(Value value) noexcept nogil:
         if not is_digit(value.text[at]):
             return False
     return True
-
-
-cdef class WholeNumber(Column):
-    """Also as spreadsheets write them: `1.0`, `1,00` or `+1`."""
-
-    def __cinit__(self):
-        self.rejection = NOT_A_NUMBER
-
-    cdef int fill(self, Lines lines) except -1 nogil:
-        cdef size_t i
-        for i in range(lines.count):
-            self.values[i], self.numbers[i] = self.source.values[i], 0
-            if self.values[i].state == PRESENT and not parse_whole(self.values[i], &self.numbers[i]):
-                self.values[i].state = INVALID
-        return 0
 
 
 cdef inline bint parse_whole(Value value, int64_t* number) noexcept nogil:

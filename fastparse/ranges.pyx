@@ -158,6 +158,16 @@ cdef class RangeTable:
             parts.append((<const char*>text)[:length].decode())
         return tuple(parts)
 
+    def names(self, part):
+        """Each different name in that part of a place, with its country."""
+        cdef uint32_t region
+        cdef size_t chosen = range(4)[part]
+        regions = {
+            <uint64_t>self.labels[4 * region].offset << 32 | self.labels[4 * region + chosen].offset: region
+            for region in range(self.region_count)
+        }
+        return {(place[0], place[chosen]) for place in map(self.place, regions.values())}
+
     def lookup(self, ip):
         """The country, province, city and ISP of an address in any form that a log may hold."""
         cdef bytes text = ip.encode(errors="replace") if isinstance(ip, str) else ip

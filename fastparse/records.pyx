@@ -4,7 +4,8 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memchr, memcmp, memcpy
 
 from fastparse.aggregates cimport States, merge_states
-from fastparse.base cimport NO_VALUE, Buffer, Value, append, load64, prefetch, room, scratch, swap_bytes
+from fastparse.base cimport NO_VALUE, Buffer, Number, Value, append, load64, prefetch, room, scratch, swap_bytes
+from fastparse.figures cimport as_object, total_width, width_of
 from fastparse.table cimport key_of, mix, record_end, record_size, states_of
 
 cdef struct Entry:
@@ -155,15 +156,15 @@ cdef class Merge:
         return self.output.take()
 
 
-def record_of(bytes key not None, figures=()):
-    """None is a missing figure."""
+def record_of(bytes key not None, numbers=()):
+    """None stands for the numbers of a state that is empty."""
     cdef Buffer output = Buffer()
     cdef uint32_t length = len(key)
     cdef int64_t number
     append(output, &length, 4)
     append(output, <char*>key, length)
-    for figure in figures:
-        number = NO_VALUE if figure is None else figure
+    for each in numbers:
+        number = NO_VALUE if each is None else each
         append(output, &number, 8)
     return output.take()
 
@@ -182,36 +183,34 @@ def block_of(bytes lines not None):
     return output.take()
 
 
-def rows_of(bytes block not None, size_t keys, size_t width):
+def rows_of(bytes block not None, size_t keys, kinds):
     """For each record, the `keys` texts of its key and then its figures, with None for a missing one."""
+    cdef bytes each_kind = bytes(kinds)
+    cdef size_t width = total_width(each_kind)
     cdef const uint8_t* at = block
     cdef const uint8_t* end = at + len(block)
     cdef const uint8_t* record
-    cdef size_t i
+    cdef const Number* state
+    cdef uint8_t kind
     cdef list row, rows = []
     while at < end:
         record, at = at, record_end(at, end, width)
         row = record[4 : record_size(record, 0)].decode("utf-8", "surrogateescape").split("\t", keys - 1) if keys else []
-        for i in range(width):
-            row.append(None if states_of(record)[i] == NO_VALUE else states_of(record)[i])
+        state = states_of(record)
+        for kind in each_kind:
+            row.append(as_object(kind, state))
+            state += width_of(kind)
         rows.append(tuple(row))
     return rows
 
 
-def ranked_records(bytes block not None, size_t width, tuple worst=None):
-    """(-first figure, key, record) for each record, or only for those that sort before `worst`."""
+def keys_of(bytes block not None):
+    """Of records with no states."""
     cdef const uint8_t* at = block
     cdef const uint8_t* end = at + len(block)
     cdef const uint8_t* record
-    cdef bytes bar_record = b""
-    cdef int64_t measure, bar = 0
-    if worst is not None:
-        bar, bar_record = -worst[0], worst[2]
-        record_end(bar_record, <const uint8_t*>bar_record + len(bar_record), width)
-    found = []
+    cdef list keys = []
     while at < end:
-        record, at = at, record_end(at, end, width)
-        measure = load64(at - 8 * width) if width else 0
-        if worst is None or measure > bar or (measure == bar and compare(record, bar_record) < 0):
-            found.append((-<object>measure, record[4 : at - record - 8 * width], record[: at - record]))
-    return found
+        record, at = at, record_end(at, end, 0)
+        keys.append(record[4 : at - record])
+    return keys

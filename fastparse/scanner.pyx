@@ -13,7 +13,7 @@ from fastparse.sieve cimport Sieve
 
 VERDICT_NAMES = (
     "counted", "not a page", "filtered out", "blank or header", "too few fields", "too many fields", "impossible time",
-    "not a whole number", "wrong shape",
+    "not a number", "wrong shape",
 )
 
 cdef enum:

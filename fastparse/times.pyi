@@ -14,6 +14,9 @@ class Instant(Column):
 class Period(Column):
     def __init__(self, source: Time, length: int) -> None: ...
 
+class Week(Column):
+    def __init__(self, source: Time) -> None: ...
+
 class OrderEvidence(Column):
     day_first: bool
     month_first: bool

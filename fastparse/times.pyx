@@ -189,6 +189,42 @@ cdef class Period(Column):
         return 0
 
 
+cdef class Week(Column):
+    """A time's ISO week, as `2013-W29`."""
+
+    cdef int64_t monday
+    cdef uint64_t printed
+
+    def __init__(self, Time source not None):
+        self.source, self.monday = source, YEAR_10000  # no week yet
+
+    cdef int fill(self, Lines lines) except -1 nogil:
+        cdef size_t i
+        cdef uint8_t* to = scratch(self.spare, 8 * BATCH)
+        for i in range(lines.count):
+            self.values[i] = self.source.values[i]
+            if self.values[i].state == PRESENT:
+                if <uint64_t>(self.source.numbers[i] - self.monday) >= 7 * DAY:
+                    self.find(self.source.numbers[i])
+                store64(to + 8 * i, self.printed)
+                self.values[i] = Value(to + 8 * i, 8, PRESENT)
+        return 0
+
+    cdef void find(self, int64_t time) noexcept nogil:
+        """A week is in the year of its Thursday. The year 1 starts on a Monday."""
+        cdef Day thursday
+        cdef int64_t past = 0  # whole years before it
+        cdef int i
+        self.monday = time - (time - YEAR_1) % (7 * DAY)
+        find_day(&thursday, self.monday + 3 * DAY)
+        for i in range(4):
+            past = 10 * past + thursday.printed[i] - 48
+        past -= 1
+        thursday.printed[5] = b"W"
+        print_pair(thursday.printed + 6, ((thursday.midnight - YEAR_1) // DAY - (365 * past + past // 4 - past // 100 + past // 400)) // 7 + 1)
+        self.printed = load64(thursday.printed)
+
+
 cdef class OrderEvidence(Column):
     """Has no values, but notes whether it met dates that can be read only one way, or two."""
 

@@ -1,6 +1,8 @@
 """Columns made from a URL."""
 import codecs
 
+from fastparse.columns import Constant
+
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from fastparse cimport text
@@ -11,6 +13,8 @@ from fastparse.base cimport (
 from fastparse.bytewise cimport hex_digit, mark_capitals, mark_dots
 from fastparse.columns cimport Column
 from fastparse.lines cimport Lines
+from fastparse.quoting cimport Quoting
+from fastparse.table cimport same
 
 cdef extern from * nogil:
     r"""
@@ -138,6 +142,7 @@ cdef class Path(Column):
 
     cdef str encoding  # None for UTF-8
     cdef Buffer run
+    cdef bint is_query
 
     def __init__(self, Column source not None, str encoding=""):
         self.source, self.run = source, Buffer()
@@ -160,10 +165,13 @@ cdef class Path(Column):
                 escaped[count] = i
                 count += 1
             self.values[i] = Value(start, stop - start, self.source.values[i].state) if stop > start else Value(&root[0], 1, PRESENT)
+        return self.decode_batch(escaped, count, lines)
+
+    cdef int decode_batch(self, const uint32_t* chosen, size_t count, Lines lines) except -1 nogil:
         if count and self.encoding is not None:
             with gil:  # once for the batch, as threads would queue for it at every path
-                return self.decode_all(escaped, count, lines)
-        return self.decode_all(escaped, count, lines)
+                return self.decode_all(chosen, count, lines)
+        return self.decode_all(chosen, count, lines)
 
     cdef int decode_all(self, const uint32_t* chosen, size_t count, Lines lines) except -1 nogil:
         cdef size_t i, size = 0
@@ -189,10 +197,10 @@ cdef class Path(Column):
             at += length
             is_escape = length > 1
             if byte < 0x80:
-                if byte < 32 or byte == DELETE or (is_escape and (byte == b"/" or byte == b"%")):
+                if byte < 32 or byte == DELETE or (is_escape and (byte == b"/" or byte == b"%") and not self.is_query):
                     to = put_escape(to, byte)
                 else:
-                    to[0] = byte
+                    to[0] = 32 if self.is_query and byte == b"+" and not is_escape else byte
                     to += 1
                 continue
             run[0], size, is_foreign = byte, 1, is_escape and self.encoding is not None
@@ -230,6 +238,50 @@ cdef class Path(Column):
         cdef const uint8_t* start = utf8
         cdef uint8_t* after = put_characters(to, start, start + len(utf8))
         return after if after == to + len(utf8) else NULL
+
+
+cdef class Parameter(Path):
+    """The first value of `name` in a URL's query. All its escapes are decoded, and `+` is a space."""
+
+    cdef Column name
+    cdef Buffer decoded
+
+    def __init__(self, Column source not None, bytes name not None, str encoding=""):
+        Path.__init__(self, source, encoding)
+        self.name, self.decoded, self.is_query = Constant(name), Buffer(), True
+
+    cdef int fill(self, Lines lines) except -1 nogil:
+        cdef uint32_t found[BATCH]
+        cdef size_t i, count = 0
+        cdef const uint8_t* at
+        cdef const uint8_t* start
+        cdef const uint8_t* stop
+        cdef const uint8_t* end
+        for i in range(lines.count):
+            self.values[i] = text.NOTHING
+            end = self.source.values[i].text + self.source.values[i].length
+            at = first_of(self.source.values[i].text, end, b"?", b"#", b"#")
+            while at < end and at[0] != b"#":
+                start = at + 1
+                stop = first_of(start, end, b"=", b"&", b"#")
+                at = first_of(stop, end, b"&", b"#", b"#")
+                if self.is_named(start, stop, lines):
+                    self.values[i] = Value(stop + (stop < at), at - stop - (stop < at), PRESENT)
+                    found[count] = i
+                    count += 1
+                    break
+        self.decode_batch(found, count, lines)
+        for i in range(count):
+            text.mark_missing(&self.values[found[i]], 1, Quoting.NONE)
+        return 0
+
+    cdef bint is_named(self, const uint8_t* start, const uint8_t* end, Lines lines) except -1 nogil:
+        cdef Value name = self.name.values[0]
+        if end - start >= name.length and first_of(start, end, b"%", b"+", BACKSLASH) < end:
+            scratch(self.run, end - start)
+            end = self.decode(scratch(self.decoded, 3 * (end - start)), start, end, lines)
+            start = self.decoded.data
+        return same(Value(start, end - start, PRESENT), name)
 
 
 cdef class Page(Column):
@@ -308,10 +360,16 @@ cdef class WithQuery(Column):
 
 
 cdef class Host(Column):
-    """A URL's host in lower case, without user or port."""
+    """A URL's host in lower case, without user or port. One that `is_bare` need have no `//` before it."""
+
+    cdef bint is_bare
+
+    def __init__(self, Column source not None, bint is_bare=False):
+        self.source, self.is_bare = source, is_bare
 
     cdef int fill(self, Lines lines) except -1 nogil:
         cdef size_t i, length, size = 0
+        cdef bint is_ipv6
         cdef const uint8_t* start
         cdef const uint8_t* end
         cdef const uint8_t* at
@@ -322,6 +380,8 @@ cdef class Host(Column):
             self.values[i] = text.NOTHING
             end = self.source.values[i].text + self.source.values[i].length
             start = authority_start(self.source.values[i].text, end)
+            if start == NULL and self.is_bare and self.source.values[i].state == PRESENT:
+                start = self.source.values[i].text
             if start == NULL:
                 continue
             end = first_of(start, end, b"/", b"?", b"#")
@@ -333,7 +393,9 @@ cdef class Host(Column):
                 start += 1
                 length = first_of(start, end, b"]", b"]", b"]") - start
             else:
-                length = first_of(start, end, b":", b":", b":") - start
+                at = first_of(start, end, b":", b":", b":")
+                is_ipv6 = self.is_bare and at < end and first_of(at + 1, end, b":", b":", b":") < end
+                length = (end if is_ipv6 else at) - start
             if length:
                 copy_lower(to, start, length)
                 self.values[i] = Value(to, length, PRESENT)

@@ -74,7 +74,13 @@ class Parser(argparse.ArgumentParser):
             action="append",
             help="also DIM=A,B and DIM!=*TEXT* and DIM~REGEX and ip=10.0.0.0/8 and DIM>=9.5",
         )
-        add("--skip-standing", action="store_true", help="leave out the conditions of the config file")
+        add(
+            "--skip-standing",
+            dest="standing",
+            action="store_const",
+            const=(),
+            help="leave out the conditions of the config file",
+        )
         add("--dimensions", metavar="FILE.py", help="your own functions, for --by, --where and --measure")
         add("--from", metavar="DAY", dest="from_day", help="the first day to count")
         add("--to", metavar="DAY", dest="to_day", help="the last day to count")

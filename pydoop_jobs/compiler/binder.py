@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from fastparse.times import DateOrder
 from pydoop_jobs.compiler.binding import Binding
-from pydoop_jobs.compiler.dimensions import alternatives, explain_absence
 from pydoop_jobs.compiler.stages import Stage
+from pydoop_jobs.compiler.vocabulary import alternatives
 from pydoop_jobs.errors import InputError
 from pydoop_jobs.layouts.layout import Layout, Syntax, name_key
 from pydoop_jobs.reading.chunks import Block
@@ -25,8 +25,7 @@ class Binder:
         return read_piece(piece, source, self._expected, self)
 
     def check(self, layout: Layout) -> None:
-        if absent := self._bind(layout).absent:
-            raise InputError(explain_absence(layout, absent[0]))
+        self._bind(layout).refuse_if_unanswerable(InputError)
 
     def choose(self, probe: Probe) -> FileSchema:
         if not probe.layout.is_table:
@@ -36,6 +35,7 @@ class Binder:
         layout, body_start = self._with_the_columns(probe)
         binding = self._bind(layout)
         _refuse_namesakes(binding)
+        self.check(layout)
         if not (binding.reads_time or self._bind(probe.layout).absent):  # so no name has shown the header
             probe.refuse_unclear_header()
         if binding.reads_time:

@@ -1,16 +1,19 @@
 """Binds questions to a layout: each name becomes an expression, and each measure a query."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from fastparse.columns import Constant, Field, Presence, Renamed, WhereMissing
-from fastparse.conditions import Between, Condition, IsPage, OneOf
-from fastparse.times import Period, Time
-from pydoop_jobs.compiler.dimensions import Dimensions, absent, has, joined, region
+from fastparse.columns import Constant, Field, Presence, Renamed
+from fastparse.conditions import Condition, IsPage
+from fastparse.times import Period, Time, Week
+from pydoop_jobs.compiler.conditions import ImpossibleError, condition
+from pydoop_jobs.compiler.dimensions import Dimensions, Memo, absent, function_named, joined, region
 from pydoop_jobs.compiler.expressions import Expression, call, with_parts
-from pydoop_jobs.layouts.layout import Layout, name_key
-from pydoop_jobs.model.filters import Choice, Filter
-from pydoop_jobs.model.names import Name, Type
+from pydoop_jobs.compiler.vocabulary import explain_absence, has
+from pydoop_jobs.errors import JobError
+from pydoop_jobs.layouts.layout import Layout
+from pydoop_jobs.model.measures import Measure, rows
+from pydoop_jobs.model.names import Name
 from pydoop_jobs.model.question import UNGROUPED, Question
 
 
@@ -36,33 +39,55 @@ class BoundQuery(NamedTuple):
 
 class Binding:
     def __init__(
-        self, questions: Sequence[Question], layout: Layout, ip_table: str, digest_key: bytes
+        self, questions: Sequence[Question], layout: Layout, ip_table: str, digest_key: bytes, memo: Memo
     ) -> None:
-        self.layout, self._dimensions = layout, Dimensions(layout, ip_table, digest_key)
+        functions = {key: each for question in questions for key, each in question.functions.items()}
+        self.layout, self._dimensions = layout, Dimensions(layout, ip_table, digest_key, memo, functions)
         self._used: dict[Expression, None] = {}
         self.time: Expression | None = None  # if an answer depends on it
+        self.conditions: dict[str, Expression] = {}  # by their texts
+        self.skipped: set[str] = set()  # standing ones
+        self._impossible: list[str] = []
         self.queries = [
-            self._query(number, question, place, inputs)
-            for number, question in enumerate(questions)
-            for place, inputs in enumerate([measure.inputs for measure in question.measures] or [()])
+            self._query(number, question, place, measure, tests)
+            for number, (question, tests) in enumerate((each, list(self._tests(each))) for each in questions)
+            for place, measure in enumerate(question.measures or [rows()])
         ]
         self.absent: list[str] = [each.arguments[0] for each in self._used if each.kind is absent]
+        self.functions = [each for each in self._used if each.kind is function_named]
         self.fields = _fields(self._used)
         self.sought = {each: name for each, name in self._dimensions.sought.items() if each in self._used}
         # With no filter, what the lines that are no pages come to does not depend on their other columns.
-        self.sieved = None if any(question.filters for question in questions) else self._dimensions.page()
+        self.sieved = None if self.conditions else self._dimensions.page()
         self.reads_time = any(each.kind is Time for each in self._used)
         self.reads_places = any(each.kind is region for each in self._used)
 
+    def refuse_if_unanswerable(self, error: type[JobError]) -> None:
+        if self.absent or self._impossible:
+            raise error(explain_absence(self.layout, self.absent[0]) if self.absent else self._impossible[0])
+
+    def _tests(self, question: Question) -> Iterator[Expression]:
+        for wanted in question.filters:
+            if wanted.is_standing and not self._dimensions.is_logged(wanted.name):
+                self.skipped.add(wanted.text)
+                continue
+            try:
+                self.conditions[wanted.text] = test = condition(wanted, question, self._dimensions)
+            except ImpossibleError as error:
+                self._impossible.append(str(error))
+            else:
+                yield test
+
     def _query(
-        self, number: int, question: Question, place: int, measured: Iterable[tuple[Name, Type]]
+        self, number: int, question: Question, place: int, measure: Measure, tests: list[Expression]
     ) -> BoundQuery:
         layout, dimensions = self.layout, self._dimensions
         key = joined([self._printed(question, name) for name in question.by] or [call(Constant, UNGROUPED)])
-        needed = (name for name in question.requires if not name.is_optional or has(layout, name.text))
-        required = list(map(dimensions.text, needed))
-        inputs = [dimensions.typed(*each) for each in measured]
-        tests = [self._test(question, each) for each in question.filters]
+        needed = (*question.requires, *measure.requires)
+        required = [
+            dimensions.text(name) for name in needed if not name.is_optional or has(layout, name.text)
+        ]
+        inputs = [dimensions.typed(*each) for each in measure.inputs]
         asked = list(with_parts([key, *required, *inputs, *tests]))
         self.time = next((each for each in asked if each.kind is Time), self.time)
         asked += with_parts(dimensions.needed_time() if self.time in asked else [])
@@ -80,7 +105,8 @@ class Binding:
             call(Presence, *e.arguments) if e.kind is Field and e not in read else e for e in required
         ]
         conditions += [*pages, *(call(Condition, column) for column in dict.fromkeys([*required, *inputs]))]
-        declared = min(question.fields_by_layout.get(layout.name, 0), len(layout.header or layout.columns))
+        by_layout = question.fields_by_layout | dict(measure.fields_by_layout)
+        declared = min(by_layout.get(layout.name, 0), len(layout.header or layout.columns))
         min_fields = max(declared, layout.min_fields, *(field + 1 for field in _fields(used)))
         return BoundQuery(number, place, key, inputs, conditions, checks, min_fields)
 
@@ -94,35 +120,15 @@ class Binding:
         own = [] if is_measured else [test for test in tests if _tested(test) == column]
         return BoundCheck(column, self._dimensions.checked[column], own, is_measured, is_asked)
 
-    def _marked(self, question: Question, name: Name, column: Expression) -> Expression:
-        for marked, other, mark in question.marks:
-            if name_key(name.text) == marked and has(self.layout, other.text):
-                return call(WhereMissing, column, self._dimensions.text(other), mark.encode())
-        return column
-
     def _printed(self, question: Question, name: Name) -> Expression:
-        column, labels = self._marked(question, name, self._dimensions.single(name)), _labels(question, name)
-        return call(Renamed, column, labels) if labels else column
-
-    def _test(self, question: Question, wanted: Filter) -> Expression:
-        if not isinstance(wanted, Choice):
-            return call(
-                Between, self._dimensions.typed(wanted.name, wanted.type), wanted.least, wanted.greatest
-            )
-        column = self._marked(question, wanted.name, self._dimensions.tested(wanted.name))
-        labelled = {value for value, label in _labels(question, wanted.name) if label in wanted.values}
-        return call(OneOf, column, wanted.values | labelled, wanted.is_negated)
-
-
-def _labels(question: Question, name: Name) -> tuple[tuple[bytes, bytes], ...]:
-    labelled, labels = question.labels
-    return labels if name_key(name.text) == name_key(labelled) else ()
+        column = self._dimensions.marked(question.marks, name, self._dimensions.single(name))
+        return call(Renamed, column, labels) if (labels := question.labels_of(name)) else column
 
 
 def _tested(test: Expression) -> object:
     """A test of the day is one of the time."""
     column = test.arguments[0]
-    return column.arguments[0] if column.kind is Period else column
+    return column.arguments[0] if column.kind in (Period, Week) else column
 
 
 def _fields(expressions: Iterable[Expression]) -> set[int]:

@@ -1,85 +1,25 @@
 """What the names in a question mean in a layout."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
-from fastparse.columns import Column, Field, Joined, Sought
+from fastparse.columns import Column, Field, Joined, Sought, WhereMissing, value_of
+from fastparse.decimals import DecimalNumber
 from fastparse.digests import Digest
-from fastparse.numbers import WholeNumber
+from fastparse.numbers import Id
 from fastparse.quoting import Quoting
-from fastparse.times import Instant, Period, Time
-from fastparse.urls import Host, Page, PageId, Path
+from fastparse.times import Instant, Period, Time, Week
+from fastparse.urls import Host, Page, PageId, Parameter, Path
 from pydoop_jobs.compiler.expressions import Expression, call, with_parts
 from pydoop_jobs.compiler.logged import NOTHING, WEB_COLUMNS, WHERE_LOGGED, either, logged
+from pydoop_jobs.compiler.vocabulary import has, is_chosen, is_own_column, parts_of
 from pydoop_jobs.layouts.layout import ROLES, Layout, Syntax, json_keys, name_key
-from pydoop_jobs.model.names import DERIVED, PERIODS, PLACES, Name, Type
+from pydoop_jobs.model.functions import Function
+from pydoop_jobs.model.job import Mark
+from pydoop_jobs.model.names import AGENT_PARTS, OF_AN_AGENT, PARAMETER, PERIODS, PLACES, Name, Type, as_name, made_from
 
-_URL_PARTS = {"path": Path, "page_id": PageId, "referer_host": Host}
-_VARIABLES = {"ip": "$remote_addr", "time": "$time_local", "url": "$request_uri"}
-_IF_WEB = "; for a web server's log, with web = true, pages_only = true and aliases"
-_MOST_NAMES_SHOWN = 80
+Memo = tuple[int, int]  # how many bytes a cache of answers may hold, and its seed
+
 _PRINTED_TAB = b"%09"
-
-
-def has(layout: Layout, name: str) -> bool:
-    key = name_key(name)
-    is_derived = key in DERIVED and has(layout, DERIVED[key])
-    return key in dict(layout.roles) or is_derived or logged(layout, key) is not None
-
-
-def parts_of(layout: Layout, name: str) -> tuple[str, ...]:
-    """The dimensions that a name stands for: a role's columns, or else itself."""
-    if name == "area" and not has(layout, name):
-        return ("city",) if has(layout, "city") else ()
-    is_client = name_key(name) == "address" and _is_chosen(layout) and not layout.is_web
-    return (name,) if is_client else layout.columns_of(name)
-
-
-def _is_chosen(layout: Layout) -> bool:
-    """Whether the client's address may come from any of several columns."""
-    return len(layout.columns_of("address")) > 1 or has(layout, "forwarded_for")
-
-
-def is_own_column(layout: Layout, name: Name) -> bool:
-    """Rather than a role or a derived dimension. It gives way to a role that it is itself a part of."""
-    key = name_key(name.text)
-    rival = "time" if key == "day" else key
-    if logged(layout, key) is None or (key in DERIVED and any(key in names for _, names in layout.aliases)):
-        return False
-    if rival not in ROLES or not has(layout, rival):
-        return True
-    return not name.is_role and not any(layout.is_same(key, part) for part in layout.columns_of(rival))
-
-
-def explain_absence(layout: Layout, name: str) -> str:
-    from difflib import get_close_matches
-
-    shared = [each for each in WEB_COLUMNS if layout.is_web and has(layout, each)]
-    derived = [each for each in DERIVED if each != "client_address" and has(layout, each)]
-    valid = [*shared, *derived * layout.is_web, *filter(None, layout.columns), *dict(layout.words), *derived]
-    valid = list(dict.fromkeys(valid))
-    lacking = DERIVED.get(name_key(name), "address" if name == "area" else name)
-    if layout.name == "--log-format" and lacking in _VARIABLES:
-        return f"--log-format has no {lacking}. If it has another name, write {_VARIABLES[lacking]} for it"
-    if layout.syntax is not Syntax.JSON:
-        more = ", and col0, col1, ... for a field by number"
-    elif {"log", "stream"} <= set(layout.columns):
-        more = (
-            ". It looks like Docker's json-file log. Pipe `jq -j .log FILE` into the job, with - as its INPUT"
-        )
-    else:
-        more = f'. Give --layout a TOML file with syntax = "json" and {lacking} = "KEY"{_IF_WEB}' * (
-            lacking in ROLES
-        )
-    guess = "".join(f" Did you mean {close}?" for close in get_close_matches(name, valid, 1))
-    owner = f"its header, which decides the {layout.name} layout's columns," if layout.header else ""
-    owner = owner if owner and layout.syntax is Syntax.SEPARATED else f"the {layout.name} layout"
-    return f"{owner} has no {lacking!r}.{guess} Valid names: {', '.join(valid[:_MOST_NAMES_SHOWN])}{more}"
-
-
-def alternatives(name: str) -> list[str]:
-    """The columns of which any one would give this dimension."""
-    source = {**DERIVED, "area": "city"}.get(name_key(name))
-    return [name, *alternatives(source)] if source else [name]
 
 
 def absent(name: str) -> Column:
@@ -95,19 +35,32 @@ def region(client: Column, ip_table: str) -> Column:
     return Region(client, RangeTable(ip_table))
 
 
+def called(source: Column, function: Callable[[str | None], object], memo_bytes: int, seed: int) -> Column:
+    from fastparse.functions import Called
+
+    return Called(source, function, memo_bytes, seed)
+
+
+def function_named(key: str) -> Column:
+    """Stands in an expression for a function, which only a task has."""
+    raise LookupError(key)
+
+
 def joined(parts: Iterable[Expression], between: bytes = b"\t") -> Expression:
     first, *others = parts
     return call(Joined, between, first, *others) if others else first
 
 
 class Dimensions:
-    def __init__(self, layout: Layout, ip_table: str, digest_key: bytes) -> None:
-        self._layout, self._ip_table = layout, ip_table
+    def __init__(
+        self, layout: Layout, ip_table: str, digest_key: bytes, memo: Memo, functions: Mapping[str, Function]
+    ) -> None:
+        self._layout, self._ip_table, self._functions, self.memo = layout, ip_table, functions, memo
         self.checked: dict[Expression, str] = {}  # those that can hold a bad value, and their names
         self.sought: dict[Expression, str] = {}  # those that only the lines can show to be there
         self._readers: dict[Type, Callable[[Name], Expression]] = {
             Type.IDENTITY: lambda name: call(Digest, self.text(name, is_printed=False), digest_key),
-            Type.NUMBER: lambda name: self._checked(call(WholeNumber, self.tested(name)), name.text),
+            Type.NUMBER: lambda name: self._checked(call(DecimalNumber, self.tested(name)), name.text),
             Type.TIME: self.text,
             Type.INSTANT: lambda name: call(Instant, self.text(name)),
         }
@@ -117,12 +70,14 @@ class Dimensions:
 
     def text(self, name: Name, is_printed: bool = True) -> Expression:
         layout, key = self._layout, name_key(name.text)
+        if self._is_function(name):
+            return self._through(key)
         if is_own_column(layout, name):
             return self.time() if self._is_the_time(key) else self._asked_for(name, self._column(key))
         if not has(layout, key):
             if key == "area" and has(layout, "city"):
                 return self.text(Name("city"))
-            is_key = layout.syntax is Syntax.JSON and key not in (*ROLES, *DERIVED)
+            is_key = layout.syntax is Syntax.JSON and key not in ROLES and not made_from(key)
             return (
                 self._sought(call(Field, json_keys(name.text)), name.text)
                 if is_key
@@ -130,27 +85,63 @@ class Dimensions:
             )
         if key == "time":
             return self.time()
-        if key in PERIODS:
-            return call(Period, self.time(), PERIODS[key])
-        if key in _URL_PARTS:
-            url = self._role(DERIVED[key], _PRINTED_TAB)
-            return call(Path, url, layout.encoding) if key == "path" else call(_URL_PARTS[key], url)
-        if key in DERIVED:
-            return self._from_address(key)
-        if key == "visitor" or (key == "address" and _is_chosen(layout)):
+        if made_from(key):
+            return self._derived(name, key)
+        if key == "visitor" or (key == "address" and is_chosen(layout)):
             return self._with_the_client(key, is_printed)
         return self._asked_for(name, self._role(key))
 
     def tested(self, name: Name) -> Expression:
         """A condition on what a server does not log would silently choose all lines or none."""
         column = self.text(name)
-        is_shared = self._layout.is_web and name_key(name.text) in WEB_COLUMNS and column.kind is not Time
+        is_shared = (
+            self._layout.is_web and name_key(name.text) in WEB_COLUMNS and column.kind not in (Time, called)
+        )
         return self._sought(column, name.text) if is_shared else column
 
     def single(self, name: Name) -> Expression:
         """One column of a result. Roles are spelled out by then, so this may be a role's namesake."""
         is_part = len(parts_of(self._layout, name.text)) > 1 and name_key(name.text) != "time"
         return self._column(name.text) if is_part else self.text(name)
+
+    def marked(self, marks: Iterable[Mark], name: Name, column: Expression) -> Expression:
+        for marked, other, mark in marks:
+            if name_key(name.text) == marked and has(self._layout, other.text):
+                return call(WhereMissing, column, self.text(other), mark.encode())
+        return column
+
+    def is_derived(self, name: Name) -> bool:
+        return not self._is_function(name) and not is_own_column(self._layout, name)
+
+    def is_logged(self, name: Name) -> bool:
+        """As far as a file's head shows."""
+        if not (self._is_function(name) or has(self._layout, name.text)):
+            return False
+        parts = list(with_parts([self.text(name)]))
+        return any(each.kind is Field for each in parts) and not any(each.kind is absent for each in parts)
+
+    def as_printed(self, name: Name, value: bytes) -> bytes:
+        """A value in a condition, as if it had been logged."""
+        return value_of(value, *[Id] * (name_key(name.text) in self._layout.ids))
+
+    def is_client(self, name: Name) -> bool:
+        key = name_key(name.text)
+        is_role = key == "address" and has(self._layout, key) and not is_own_column(self._layout, name)
+        return (is_role or (key == "ip" and self._layout.is_web)) and not self._is_function(name)
+
+    def holds_addresses(self, name: Name) -> bool:
+        layout = self._layout
+        columns = ("ip", *layout.columns_of("address"), *layout.columns_of("forwarded_for"))
+        is_listed = any(layout.is_same(name.text, each) for each in columns if each != "address")
+        return self.is_client(name) or (is_listed and not self._is_function(name))
+
+    def address_in(self, name: Name, column: Expression) -> Expression:
+        from fastparse.places import ClientAddress
+
+        return self._client() if self.is_client(name) else call(ClientAddress, None, column)
+
+    def of_the_agent(self, key: str) -> Expression:
+        return call(called, self.tested(Name("user_agent")), call(function_named, OF_AN_AGENT + key), *self.memo)
 
     def time(self) -> Expression:
         layout = self._layout
@@ -180,6 +171,37 @@ class Dimensions:
         """Missing on the lines that are no request for a page, if those are left out."""
         is_filtered = self._layout.pages_only and has(self._layout, "url")
         return call(Page, self._role("url", _PRINTED_TAB)) if is_filtered else None
+
+    def _is_function(self, name: Name) -> bool:
+        return name_key(name.text) in self._functions and not name.is_role
+
+    def _through(self, key: str) -> Expression:
+        """A function may be named as its own source is."""
+        functions = self._functions
+        self._functions = {other: each for other, each in functions.items() if other != key}
+        try:
+            source = self.tested(as_name(functions[key].source))
+        finally:
+            self._functions = functions
+        return self._checked(call(called, source, call(function_named, key), *self.memo), key)
+
+    def _derived(self, name: Name, key: str) -> Expression:
+        layout, source = self._layout, made_from(key) or ""
+        if source == "time":
+            return call(Week, self.time()) if key == "week" else call(Period, self.time(), PERIODS[key])
+        if source == "address":
+            return self._from_address(key)
+        if key in AGENT_PARTS:
+            return self.of_the_agent(key)
+        url = self._role(source, _PRINTED_TAB)
+        if key.startswith(PARAMETER):
+            wanted = key.removeprefix(PARAMETER).encode(errors="surrogateescape")
+            return call(Parameter, url, wanted, layout.encoding)
+        if key == "host" and (own := logged(layout, key)) not in (None, NOTHING):
+            return self._asked_for(name, either(call(Host, own, True), call(Host, url)) or NOTHING)
+        if key == "path":
+            return call(Path, url, layout.encoding)
+        return self._asked_for(name, call(PageId if key == "page_id" else Host, url))
 
     def _absent(self, name: str) -> Expression:
         """Lines that are all to be rejected, such as those above a `#Fields:`, need no columns."""

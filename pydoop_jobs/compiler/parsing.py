@@ -1,16 +1,19 @@
 """Applies a run's options to a job, and refuses what can be no question."""
 
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
-from pydoop_jobs.compiler.dimensions import is_own_column, parts_of
+from pydoop_jobs.compiler.vocabulary import is_own_column, parts_of
 from pydoop_jobs.errors import UsageError
-from pydoop_jobs.layouts.layout import Layout, name_key
-from pydoop_jobs.model.catalog import VARIANTS
-from pydoop_jobs.model.filters import day_filters, parse_filter
+from pydoop_jobs.layouts.layout import ROLES, Layout, name_key
+from pydoop_jobs.model.catalog import VARIANTS, measures_named
+from pydoop_jobs.model.filters import Filter, option_filters, parse_filter
+from pydoop_jobs.model.functions import Function, with_their_sources
 from pydoop_jobs.model.job import Job
 from pydoop_jobs.model.measures import Measure, rows
-from pydoop_jobs.model.names import Name, as_name
+from pydoop_jobs.model.names import Name, as_name, made_from
 from pydoop_jobs.model.options import Options, PathName, as_list
 from pydoop_jobs.model.question import Heading, Question
 
@@ -18,44 +21,86 @@ _MOST_MEASURES = 32
 
 
 def parse(job: Job, layouts: tuple[Layout, ...], options: Options) -> Question:
-    job = _variant(job, options["measure"]) if "measure" in options else job
+    job = _with_measures(job, as_list(options["measure"]) if "measure" in options else None)
     job = job._replace(top=options.get("top", job.top))
-    by = tuple(
-        part for name in _grouping(options.get("by", job.by)) for part in _result_columns(layouts, name)
-    )
+    grouping = _grouping(options.get("by", job.by))
+    by = tuple(part for name in grouping for part in _result_columns(layouts, name))
     texts = tuple(name.text for name in by)
-    filters = (
-        *map(parse_filter, as_list(job.where) + as_list(options.get("where", []))),
-        *day_filters(options),
-    )
+    given = (*map(parse_filter, as_list(job.where)), *option_filters(options))
     _check_measures(job, by, "top" in options)
-    if "client_address" in (name_key(name.text) for name in (*by, *(each.name for each in filters))):
+    if "client_address" in (name_key(name.text) for name in (*by, *(each.name for each in given))):
         raise UsageError("client_address can only be counted; group and filter by the address as logged")
     keys = list(map(name_key, texts))
     if len(set(keys)) < len(keys):
         raise UsageError(f"--by names {max(keys, key=keys.count)} twice")
     requires = tuple(map(as_name, _listed(job.requires)))
-    heading = _heading(texts, job.measures)
+    inputs = (name for measure in job.measures for name, _ in measure.inputs)
+    declared = (*_listed(job.dimensions), *_listed(options.get("dimensions", ())))
+    if not all(isinstance(each, Function) for each in declared):
+        raise UsageError("dimensions must be functions that are marked with @dimension")
     question = Question(
-        by, job.measures, filters, requires, heading, job.top, dict(job.fields_by_layout), job.marks
+        by,
+        job.measures,
+        tuple(_read(each, layouts[0], options) for each in given),
+        requires,
+        _heading(texts, job.measures),
+        job.top,
+        dict(job.fields_by_layout),
+        job.marks,
+        per=_places_of(_grouping(options.get("per", job.per)), keys, layouts, job.top),
+        functions=_functions((*grouping, *requires, *inputs, *map(as_name, (*_listed(job.by), *declared)))),
     )
     return _with_labels(question, layouts[0], options["names"]) if "names" in options else question
 
 
-def _variant(job: Job, name: str) -> Job:
-    variants = VARIANTS.get(job.name, {})
-    if name not in variants:
-        raise UsageError(
-            f"--measure for {job.name} can be: {', '.join(variants) or 'nothing, as it has only one'}"
-        )
-    return variants[name]
+def ip_table_for(options: Options) -> str:
+    from pydoop_jobs.ip_table import range_table_path
+
+    return str(range_table_path(as_list(options.get("ip_db", []))))
 
 
-def _listed(names: str | Iterable[str | Name]) -> Iterable[str | Name]:
+def _with_measures(job: Job, given: list[str] | None) -> Job:
+    if given is not None and job.name != "table":
+        variants = VARIANTS.get(job.name, {})
+        if len(given) != 1 or given[0] not in variants:
+            choices = ", ".join(variants) or "nothing, as it has only one. `table` takes any"
+            raise UsageError(f"--measure for {job.name} can be: {choices}")
+        return variants[given[0]]
+    listed = job.measures if given is None else given
+    if job.measure == rows():
+        return job
+    parsed = (measures_named([each]) if isinstance(each, str) else [each] for each in listed)
+    return job._replace(measure=list(chain.from_iterable(parsed)))
+
+
+def _read(wanted: Filter, layout: Layout, options: Options) -> Filter:
+    if not made_from(name_key(wanted.name.text)):
+        return wanted
+    from pydoop_jobs.compiler.readings import with_reading
+
+    return with_reading(wanted, layout, lambda: ip_table_for(options))
+
+
+def _places_of(per: list[Name], keys: list[str], layouts: tuple[Layout, ...], top: int) -> tuple[int, ...]:
+    wanted = dict.fromkeys(name_key(part.text) for name in per for part in _result_columns(layouts, name))
+    if wanted and not top:
+        raise UsageError("--per says within what --top is taken, so give --top N too")
+    if wanted and not set(wanted) < set(keys):
+        raise UsageError(f"--per {','.join(wanted)} must be some of the dimensions in --by, and not all")
+    return tuple(map(keys.index, wanted))
+
+
+def _functions(names: Iterable[Name]) -> dict[str, Function]:
+    """Copies, since what a run remembers of a function's answers goes by its identity."""
+    found = with_their_sources(name.function for name in names if name.function)
+    return {key: Function(each.name, each.source, each.apply) for key, each in found.items()}
+
+
+def _listed(names: Any) -> Iterable[Any]:
     return names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 
-def _grouping(given: str | Iterable[str | Name]) -> list[Name]:
+def _grouping(given: object) -> list[Name]:
     names = map(as_name, _listed(given))
     by = [name._replace(text=text.strip()) for name in names for text in name.text.split(",")]
     return [] if by == [Name("none")] else by
@@ -91,7 +136,9 @@ def _heading(texts: tuple[str, ...], measures: tuple[Measure, ...]) -> Heading:
             if name in names:
                 raise UsageError(f"the result would have two columns named {name}: give the measure a name")
             names.append(name)
-    return Heading(texts, tuple(names[len(texts) :]))
+    return Heading(
+        texts, tuple(names[len(texts) :]), bytes(each.kind for each in measures for _ in each.columns)
+    )
 
 
 def _with_labels(question: Question, layout: Layout, path: PathName) -> Question:

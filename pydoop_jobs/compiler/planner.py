@@ -3,21 +3,21 @@
 import os
 from collections.abc import Sequence
 
-from pydoop_jobs.compiler.dimensions import explain_absence
-from pydoop_jobs.compiler.parsing import parse
+from pydoop_jobs.compiler.parsing import ip_table_for, parse
 from pydoop_jobs.compiler.stages import SECRET_BYTES, Destination, Origin, Partition, Plan, Script, Stage
 from pydoop_jobs.errors import UsageError
 from pydoop_jobs.layouts.layout import Syntax
 from pydoop_jobs.model.job import Job
-from pydoop_jobs.model.options import Options, as_list, refuse_options
+from pydoop_jobs.model.options import Options, refuse_options
 from pydoop_jobs.model.question import Question
+from pydoop_jobs.output.encoders import NULL
 from pydoop_jobs.output.formats import FORMATS
 from pydoop_jobs.reading.schema import Expected
 
 _ONLY_FOR_DECLARED_JOBS = ("by", "top", "per", "measure", "names", "all_requests")
 
 
-def plan_jobs(name: str, jobs: Sequence[Job], expected: Expected, options: Options) -> Plan:
+def plan_jobs(name: str, jobs: Sequence[Job], expected: Expected, options: Options, script: Script | None = None) -> Plan:
     """One scan for all the jobs, and a second stage where that could spare the client their groups."""
     questions = tuple(parse(job, expected.layouts, options) for job in jobs)
     destination = _destination(questions, "output" in options)
@@ -29,8 +29,10 @@ def plan_jobs(name: str, jobs: Sequence[Job], expected: Expected, options: Optio
         expected,
         os.urandom(SECRET_BYTES),
         questions,
+        script,
         keeps_rejects="rejects" in options,
         format=_part_format(options),
+        null=_part_null(options),
     )
     if _reads_places(stage) or "ip_db" in options:
         stage = stage._replace(ip_table=ip_table_for(options))
@@ -61,12 +63,6 @@ def plan_script(script: Script, has_reducer: bool, expected: Expected, options: 
     return [stage]
 
 
-def ip_table_for(options: Options) -> str:
-    from pydoop_jobs.ip_table import range_table_path
-
-    return str(range_table_path(as_list(options.get("ip_db", []))))
-
-
 def _partition(questions: tuple[Question, ...]) -> Partition:
     if not questions[0].measures:
         return Partition.NONE
@@ -90,6 +86,21 @@ def _part_format(options: Options) -> str:
     return form if "output" in options else "tsv"
 
 
+def null_text(options: Options) -> bytes:
+    null = os.fsencode(str(options["null"])) if "null" in options else NULL
+    if null.translate(None, b'\t\r\n,"') != null or null != null.decode(errors="replace").encode():
+        raise UsageError("--null must be text with no tab, line end, comma or quote")
+    if "null" in options and options.get("format") == "parquet":
+        raise UsageError("--null does not apply to Parquet, which has real NULLs")
+    return null
+
+
+def _part_null(options: Options) -> bytes:
+    """Parts that the client is to read again keep the usual one."""
+    null = null_text(options)
+    return null if "output" in options else NULL
+
+
 def _reads_places(stage: Stage) -> bool:
     """Also finds mistyped names, where the columns are known. A header may turn out to have an address."""
     layouts = [
@@ -101,6 +112,6 @@ def _reads_places(stage: Stage) -> bool:
     is_open = any(
         layout.is_table or layout.syntax is Syntax.W3C for layout in stage.layouts[:1] + stage.layouts[-1:]
     )
-    if bindings[0].absent and not is_open:
-        raise UsageError(explain_absence(layouts[0], bindings[0].absent[0]))
+    if not is_open:
+        bindings[0].refuse_if_unanswerable(UsageError)
     return any(binding.reads_places for binding in bindings)

@@ -1,34 +1,37 @@
 """Makes the kernel's scanner from bound queries."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from fastparse.columns import Column
 from fastparse.conditions import Check
-from fastparse.numbers import WholeNumber
+from fastparse.decimals import DecimalNumber
 from fastparse.query import Query
 from fastparse.scanner import Scanner
 from fastparse.sieve import Sieve
 from fastparse.sinks import Sink
 from fastparse.times import Instant, Time
 from pydoop_jobs.compiler.binding import Binding, BoundQuery
-from pydoop_jobs.compiler.expressions import Expression, Made, with_parts
+from pydoop_jobs.compiler.dimensions import function_named
+from pydoop_jobs.compiler.expressions import Expression, Made, call, with_parts
 from pydoop_jobs.layouts.cutting import lines_of, screen_of
 from pydoop_jobs.model.accounts import Accounts, Checked, Tolerated
 from pydoop_jobs.model.sightings import Sightings
 
 _WANTED: dict[object, tuple[str, int]] = {
     Time: ("possible times", Tolerated.TIME),
-    WholeNumber: ("whole numbers", Tolerated.COMPARISON),
+    DecimalNumber: ("numbers", Tolerated.COMPARISON),
 }
 
 
 class Scan:
-    def __init__(self, binding: Binding, sink_for: Callable[..., Sink]) -> None:
+    def __init__(
+        self, binding: Binding, sink_for: Callable[..., Sink], function_for: Callable[[str], object] | None = None
+    ) -> None:
         """`sink_for` takes a question's number, a measure's place, the key and the measure's inputs.
 
         It is not kept: in a cycle with its mapper, the tables would outlive the task.
         """
-        self._made = Made()
+        self._made = Made({each: function_for(*each.arguments) for each in binding.functions if function_for})
         self._checked: list[Checked] = []
         sieve = self._sieve(binding.sieved, binding.queries) if binding.sieved else None
         sieved = set(self._made)
@@ -38,7 +41,8 @@ class Scan:
         layout, columns = binding.layout, [each for each in made if isinstance(each, Column)]
         self.scanner = Scanner(lines_of(layout), columns, self._queries, screen_of(layout), sieve)
         self._instants = [each for each in columns if isinstance(each, Instant)]
-        self._layout_name = layout.name
+        self._layout_name, self._skipped = layout.name, binding.skipped
+        self._conditions = {text: self._made[each] for text, each in binding.conditions.items()}
         self._time: Time | None = self._made[binding.time] if binding.time and not layout.zone else None
 
     def columns_of(self, expression: Expression) -> list[Column]:
@@ -60,6 +64,8 @@ class Scan:
             [(offset, file) for offset in offsets],
             any(instant.met_no_offset for instant in self._instants),
             self.scanner.lines.met_other_bytes,
+            {text: each.has_matched for text, each in self._conditions.items()},
+            dict.fromkeys(self._skipped, file),
         )
         accounts.add_sightings(sightings)
 
@@ -77,7 +83,7 @@ class Scan:
         sink = sink_for(query.question, query.place, made(query.key), *map(made, query.inputs))
         for column, name, conditions, is_measured, is_asked in query.checks:
             checks.append(Check(made(column), map(made, conditions), is_measured, name))
-            if is_asked:
+            if is_asked and column.kind in _WANTED:
                 wanted, tolerated = _WANTED[column.kind]
                 tolerated = Tolerated.MEASURE if is_measured else tolerated
                 self._checked.append(Checked(checks[-1], number, name, wanted, tolerated))

@@ -1,7 +1,6 @@
 """A plan is a list of stages. A stage is all that the tasks of one map and reduce must agree on."""
 
 import binascii
-import pickle
 from collections.abc import Callable, Hashable, Mapping
 from enum import Enum, auto
 from typing import NamedTuple, Protocol, TypeVar
@@ -13,6 +12,8 @@ from pydoop_jobs.layouts.layout import Layout
 from pydoop_jobs.model.names import PERIODS, PLACES
 from pydoop_jobs.model.question import Heading, Question
 from pydoop_jobs.model.sizes import MIB
+from pydoop_jobs.output.encoders import NULL, Encoder
+from pydoop_jobs.output.formats import FORMATS
 from pydoop_jobs.reading.schema import Expected
 
 T = TypeVar("T")
@@ -20,6 +21,7 @@ SECRET_BYTES = KEY_BYTES + 8
 _SETTING = "pydoop.jobs.stage"
 _WORK_FOR_A_BUCKET = 24 * MIB  # then a bucket's visitors fit the processor's cache
 _MOST_BUCKETS = 256
+_LARGEST_MEMO = 64 * MIB
 _PYTHON_PER_LINE = 20  # times the kernel's work
 
 
@@ -67,8 +69,10 @@ class Stage(NamedTuple):
     script: Script | None = None
     has_classes: bool = False  # the script's, which get the lines that the question counts, if there is one
     ip_table: str = ""
+    agent_rules: str = ""  # where a task has no cache to find them in
     keeps_rejects: bool = False
     format: str = "tsv"  # of the part files that tasks write
+    null: bytes = NULL  # what a missing value is in them
     buckets: int = 1
     memory: int = 256 * MIB  # for each task
 
@@ -120,21 +124,33 @@ class Stage(NamedTuple):
     def bind(self, layout: Layout) -> Binding:
         if self.has_classes:  # they get requests for static files too, whether or not there is a filter
             layout = layout._replace(pages_only=False)
-        return Binding(self.questions, layout, self.ip_table, self.secret[:KEY_BYTES])
+        memo = min(_LARGEST_MEMO, self.memory // 4), self._seed
+        return Binding(self.questions, layout, self.ip_table, self.secret[:KEY_BYTES], memo)
+
+    def encoder(self) -> Encoder:
+        return FORMATS[self.format].encoder(self.heading, self.null)
+
+    @property
+    def _seed(self) -> int:
+        return int.from_bytes(self.secret[KEY_BYTES:], "little")
 
     def aggregations(self) -> list[Aggregation]:
-        seed = int.from_bytes(self.secret[KEY_BYTES:], "little")
-        return [Aggregation(question, seed) for question in self.questions]
+        return [Aggregation(question, self._seed) for question in self.questions]
 
     def as_setting(self) -> dict[str, str]:
         """Encoded, since Hadoop's configuration expands `${...}` and cannot hold control characters."""
-        return {_SETTING: binascii.b2a_base64(pickle.dumps(self, 4), newline=False).decode()}
+        from pydoop_jobs.compiler.pickling import pickled
+
+        functions = [each for question in self.questions for each in question.functions.values()]
+        return {_SETTING: binascii.b2a_base64(pickled(self, functions), newline=False).decode()}
 
 
 Plan = list[Stage]
 
 
 def stage_from(job_conf: Mapping[str, str]) -> Stage:
+    import pickle
+
     stage: Stage = pickle.loads(binascii.a2b_base64(job_conf[_SETTING]))
     return stage
 

@@ -97,6 +97,8 @@ class Layout(NamedTuple):
 @lru_cache(4096)
 def name_key(name: str) -> str:
     """Names match whatever their letter case, and with spaces or hyphens for underscores."""
+    if name.lstrip()[:6].lower() == "param:":  # but a URL's parameter is taken as it is
+        return f"param:{name.strip()[6:].lstrip()}"
     return re.sub(r"[\s_-]+", "_", name.strip().lower())
 
 

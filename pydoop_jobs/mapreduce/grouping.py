@@ -10,7 +10,7 @@ from operator import itemgetter
 from typing import Any
 
 from fastparse.aggregates import States
-from fastparse.records import ranked_records, record_of, sort_block
+from fastparse.records import keys_of, record_of, sort_block
 from pydoop_jobs.errors import JobError
 from pydoop_jobs.mapreduce.equality import KEY_END
 from pydoop_jobs.mapreduce.totals import Totals
@@ -39,7 +39,7 @@ class Records:
         self._sort()
         for block in self._sorted:
             self.progress()
-            for _, record, _ in ranked_records(block, 0):
+            for record in keys_of(block):
                 yield record.split(KEY_END, 1)
 
     def _sort(self) -> None:

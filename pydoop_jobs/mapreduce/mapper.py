@@ -9,13 +9,13 @@ from fastparse.columns import Column
 from fastparse.screen import OtherHeaderError
 from fastparse.sinks import Printing, Sink
 from pydoop_jobs.compiler.scan import Scan
-from pydoop_jobs.compiler.stages import Partition, stage_from
+from pydoop_jobs.compiler.stages import Partition, Stage
 from pydoop_jobs.errors import InputError
 from pydoop_jobs.layouts.layout import Layout
+from pydoop_jobs.mapreduce.functions import function_for
 from pydoop_jobs.mapreduce.keys import NOTES, PART, REJECTS, Bucket
 from pydoop_jobs.model.accounts import SAMPLES_PER_FILE, Accounts, reason_for
 from pydoop_jobs.model.sizes import MIB
-from pydoop_jobs.output.formats import FORMATS
 from pydoop_jobs.reading.chunks import Block
 from pydoop_jobs.reading.pieces import Position
 
@@ -29,7 +29,7 @@ class AccountingMapper(api.Mapper):
 
     def __init__(self, context: api.Context) -> None:
         super().__init__(context)
-        self.stage = stage_from(context.job_conf)
+        self.stage: Stage = context.stage
         self.accounts = Accounts()
 
     def close(self) -> None:
@@ -45,7 +45,7 @@ class LogMapper(AccountingMapper):
         self._tables = [aggregation.new_tables() for aggregation in self._aggregations]
         self._share = self.stage.memory // 8 // max(1, sum(map(len, self._tables)))
         is_extract = self.stage.partition is Partition.NONE and not self.stage.has_classes
-        self._encoder = FORMATS[self.stage.format].encoder(self.stage.heading) if is_extract else None
+        self._encoder = self.stage.encoder() if is_extract else None
         self._file: str | None = None
         self._layout: Layout | None = None
         self._scan: Scan
@@ -82,7 +82,8 @@ class LogMapper(AccountingMapper):
         self._end_file()
         layout, body_start = position.schema
         if layout != self._layout:
-            self._scan, self._layout = Scan(self.stage.bind(layout), self._sink), layout
+            self._scan = Scan(self.stage.bind(layout), self._sink, partial(function_for, self.stage))
+            self._layout = layout
         self._file, self._scan.scanner.body_start = position.file, body_start
 
     def _sink(self, question: int, place: int, key: Column, *inputs: Column) -> Sink:

@@ -1,13 +1,16 @@
 """`context.fields`: binds each name to a file's layout when a mapper first asks for it."""
 
+from functools import partial
+
 from fastparse.sinks import Sink
 from fastparse.splitter import Fields
-from pydoop_jobs.compiler.dimensions import explain_absence
+from pydoop_jobs.compiler.vocabulary import explain_absence
 from pydoop_jobs.compiler.parsing import parse
 from pydoop_jobs.compiler.scan import Scan
 from pydoop_jobs.compiler.stages import Stage
 from pydoop_jobs.errors import InputError
 from pydoop_jobs.layouts.layout import Layout
+from pydoop_jobs.mapreduce.functions import function_for
 from pydoop_jobs.mapreduce.user_code import UserContext
 from pydoop_jobs.model.accounts import Accounts
 from pydoop_jobs.model.job import Job
@@ -50,7 +53,7 @@ class NamedFields:
         if binding.time and any(each.is_table for each in self._stage.layouts):
             self._refuse_unclear_dates(layout)
         self.account()
-        self._questions, self._scan = questions, Scan(binding, lambda *_: Sink())
+        self._questions, self._scan = questions, Scan(binding, lambda *_: Sink(), partial(function_for, self._stage))
         columns = (self._scan.columns_of(query.key) for query in binding.queries)
         self._fields.use(self._scan.scanner.lines, dict(zip(questions, columns, strict=True)))
 

@@ -7,11 +7,10 @@ from pydoop.mapreduce import api
 from fastparse.records import sort_block
 from fastparse.table import HashTable
 from pydoop_jobs.compiler.aggregation import GROUPS
-from pydoop_jobs.compiler.stages import Destination, stage_from
+from pydoop_jobs.compiler.stages import Destination, Stage
 from pydoop_jobs.mapreduce.keys import PART, Bucket, bucket_of
 from pydoop_jobs.mapreduce.spill import Spill
 from pydoop_jobs.mapreduce.totals import Top, Totals
-from pydoop_jobs.output.formats import FORMATS
 
 _FAN_OUT = 16
 _DEEPEST = 8  # what is still together by then is the days of one visit, which no level parts
@@ -22,7 +21,7 @@ class BucketReducer(api.Reducer):
 
     def __init__(self, context: api.Context) -> None:
         super().__init__(context)
-        self.stage = stage_from(context.job_conf)
+        self.stage: Stage = context.stage
         self.aggregations = self.stage.aggregations()
         self._kind: tuple[int, int] | None = None
         self._table: HashTable
@@ -99,14 +98,14 @@ class LogReducer(BucketReducer):
     def close(self) -> None:
         self._finish_question()
         if self._totals:
-            for text in FORMATS[self.stage.format].encoder(self.stage.heading).encode(self._totals):
+            for text in self.stage.encoder().encode(self._totals):
                 self.context.emit(PART, text)
 
     def _start_question(self, number: int) -> None:
         self._number, self._aggregation = number, self.aggregations[number]
         self._counted, question = self._aggregation.new_table(), self.stage.questions[number]
         can_rank = question.top and self.stage.has_whole_groups(question)
-        self._top = Top(question.top, self._aggregation.states.width) if can_rank else None
+        self._top = Top(question, self._aggregation.states, self._limit) if can_rank else None
 
     def _merged(self, blocks: Iterable[bytes], table: HashTable, level: int) -> Iterator[HashTable]:
         """Yield the table, to be emptied, with each key once. What does not fit is split by hash, on disk."""
@@ -128,8 +127,8 @@ class LogReducer(BucketReducer):
 
     def _finish_question(self) -> None:
         self._pass_on_counted()
-        if self._top:
-            self._pass_on(0, self._top.block())
+        for block in self._top or ():
+            self._pass_on(0, block)
 
     def _pass_on_counted(self) -> None:
         for number, block in enumerate(self._counted.drain(self.stage.buckets) if len(self._counted) else ()):

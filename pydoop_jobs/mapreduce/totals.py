@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator
 
 from fastparse.aggregates import States
-from fastparse.records import Merge, ranked_records
+from fastparse.records import Merge, sort_block
 from pydoop_jobs.mapreduce.spill import Spill
+from pydoop_jobs.model.question import Question
 
 _BLOCK = 1 << 18
 _WIDEST_MERGE = 64
+_FIRST_CANDIDATES = 1 << 17
 
 
 class Totals:
@@ -49,16 +51,27 @@ class Totals:
 class Top:
     """The groups with the largest first figure, ties by key. Each group must be given once, complete."""
 
-    def __init__(self, size: int, width: int) -> None:
-        self._size, self._width = size, width
-        self._best: list[tuple[int, bytes, bytes]] = []
-        self._worst: tuple[int, bytes, bytes] | None = None
+    def __init__(self, question: Question, states: States, memory: int) -> None:
+        from fastparse.ranking import Ranking
+
+        self._ranking = Ranking(question.top, question.heading.kinds, question.per)
+        self._width, self._memory, self._sorted = states.width, memory // 4, Totals(states, memory // 2)
+        self._held, self._room = bytearray(), _FIRST_CANDIDATES
 
     def add(self, block: bytes) -> None:
-        self._best += ranked_records(block, self._width, self._worst)
-        if len(self._best) >= 2 * self._size:
-            self._best = sorted(self._best)[: self._size]
-            self._worst = self._best[-1]
+        self._held += self._ranking.candidates(block)
+        if len(self._held) > self._room:
+            self._held[:] = self._best_held()
+            self._room = max(self._room, min(3 * len(self._held), self._memory))
+            if 2 * len(self._held) > self._room:
+                self._sorted.add(bytes(self._held))
+                self._held.clear()
 
-    def block(self) -> bytes:
-        return b"".join(record for _, _, record in sorted(self._best)[: self._size])
+    def __iter__(self) -> Iterator[bytes]:
+        self._sorted.add(self._best_held())
+        self._ranking.restart()
+        return filter(None, (self._ranking.best(block, is_final=True) for block in self._sorted))
+
+    def _best_held(self) -> bytes:
+        self._ranking.restart()
+        return self._ranking.best(sort_block(bytes(self._held), self._width), is_final=False)

@@ -1,8 +1,22 @@
 """The built-in jobs."""
 
+import re
+from collections.abc import Iterable, Iterator
+
+from pydoop_jobs.errors import UsageError
 from pydoop_jobs.model.job import ANY_OR_CSV, Job
-from pydoop_jobs.model.measures import VISITS, count, distinct, rows, total
-from pydoop_jobs.model.names import TIME, Name, role
+from pydoop_jobs.model.measures import (
+    VISITS,
+    Measure,
+    average,
+    count,
+    distinct,
+    maximum,
+    minimum,
+    rows,
+    total,
+)
+from pydoop_jobs.model.names import TIME, Name, as_name, role
 
 _DAY, _ADDRESS = role("day"), role("address")
 _URL = Name("url", is_role=True, is_optional=True)
@@ -90,8 +104,21 @@ _JOBS = [
     ),
 ]
 JOBS = {job.name: job for job in _JOBS}
+_AS_MEASURES = {
+    job.name: job.measures[0]._replace(
+        requires=tuple(map(as_name, job.requires)), fields_by_layout=job.fields_by_layout
+    )
+    for job in map(JOBS.__getitem__, ("pv", "uv", "vv", "ip"))
+}
+_OF_A_COLUMN = {"distinct": distinct, "sum": total, "avg": average, "min": minimum, "max": maximum}
+JOBS["table"] = Job(
+    "table",
+    measure=[_AS_MEASURES["pv"], _AS_MEASURES["uv"]],
+    summary="several measures side by side, from one scan",
+    example="table logs/ --by week,param:utm_source --measure 'pv,uv,ip,sum(fee)' --where 'device!=bot'",
+)
 
-# What --measure chooses from.
+# What --measure chooses from, in jobs other than `table`.
 VARIANTS = {
     "ad-age": {
         "rows": JOBS["ad-age"],
@@ -99,3 +126,18 @@ VARIANTS = {
         "single": JOBS["ad-age"]._replace(where=[*_BOUGHT, f"{_PURCHASES}<=1"]),
     }
 }
+
+
+def measures_named(texts: Iterable[str]) -> Iterator[Measure]:
+    for text in (part.strip() for each in texts for part in re.split(r",(?![^(]*\))", each)):
+        found = re.fullmatch(r"(\w+)\s*\(\s*(.*\S)\s*\)", text)
+        if text.lower() in _AS_MEASURES:
+            yield _AS_MEASURES[text.lower()]
+        elif found and (kind := found[1].lower()) in _OF_A_COLUMN:
+            measure = _OF_A_COLUMN[kind](found[2], f"{kind}_{found[2]}")
+            yield measure._replace(of_no_lines=None) if kind == "sum" else measure
+        else:
+            raise UsageError(
+                f"no measure {text!r}: give {', '.join(_AS_MEASURES)}, distinct(DIM), "
+                "sum(COLUMN), avg(COLUMN), min(COLUMN) or max(COLUMN)"
+            )

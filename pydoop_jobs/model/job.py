@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, cast
 
-from pydoop_jobs.model.measures import Measure, count, rows
+from pydoop_jobs.model.functions import Function
+from pydoop_jobs.model.measures import Measure, Source, count, rows
 from pydoop_jobs.model.names import Name
 
 ANY_LAYOUT = "auto"  # the one that the files show
@@ -15,12 +16,14 @@ class Job(NamedTuple):
     """`by`, `requires` and `where` name columns, derived dimensions, or a layout's roles."""
 
     name: str
-    by: Sequence[str | Name] = ()
-    measure: Measure | Sequence[Measure] = count()
+    by: Sequence[Source] = ()
+    measure: Measure | str | Sequence[Measure | str] = count()  # texts are as for --measure
     where: Sequence[str] = ()  # as for --where
-    requires: Sequence[str | Name] = ()  # a line where one of these is missing is filtered out
+    requires: Sequence[Source] = ()  # a line where one of these is missing is filtered out
     top: int = 0
     layout: str = ANY_LAYOUT
+    per: Sequence[Source] = ()
+    dimensions: Sequence[Function] = ()  # that are used only by their names
     # For the built-in jobs:
     fields_by_layout: tuple[tuple[str, int], ...] = ()  # in any, a line must reach the fields that are used
     marks: tuple[Mark, ...] = ()

@@ -27,7 +27,7 @@ class Options(TypedDict, total=False):
     measure: str | Sequence[str]
     null: str
     dimensions: PathName | Sequence[object]
-    skip_standing: bool
+    standing: Sequence[str]
     files: Sequence[PathName]
     names: PathName
     layout: PathName
@@ -62,12 +62,14 @@ def find_config() -> Path | None:
 def with_config(config: Path | None, inputs: Sequence[str], options: Options) -> tuple[list[str], Options]:
     """Fill in what the team's config file gives and the caller did not."""
     plain = ("engine", "queue", "task_python", "task_archive", "memory")
-    keys = ("input", "settings", "ip_db", *plain)
+    keys = ("input", "where", "settings", "ip_db", *plain)
     table = read_toml(config, keys) if config else {}
     merged = options.copy()
     for key in plain:
         if key in table:
             merged.setdefault(key, str(table[key]))  # type: ignore[misc]
+    if "where" in table:
+        merged.setdefault("standing", as_list(table["where"]))
     if config and "ip_db" in table:
         merged.setdefault("ip_db", [config.parent / name for name in as_list(table["ip_db"])])
     if not isinstance(table.get("settings", {}), dict):

@@ -15,6 +15,8 @@ class Sightings(NamedTuple):
     offsets: Sequence[Sequence[Any]] = ()  # the least and the greatest from UTC, each with a file
     met_no_offset: bool = False  # in a time that a length is measured by
     met_other_bytes: bool = False  # than UTF-8
+    conditions: Mapping[str, bool] = {}  # whether each matched a line
+    skipped: Mapping[str, str] = {}  # standing conditions, each with a file that lacks its column
 
     def plus(self, other: "Sightings") -> "Sightings":
         offsets = sorted(map(tuple, (*self.offsets, *other.offsets)))
@@ -24,7 +26,13 @@ class Sightings(NamedTuple):
             offsets[:1] + offsets[-1:],
             self.met_no_offset or other.met_no_offset,
             self.met_other_bytes or other.met_other_bytes,
+            dict(sorted([*self.conditions.items(), *other.conditions.items()])),
+            dict(sorted([*self.skipped.items(), *other.skipped.items()], reverse=True)),
         )
+
+    @property
+    def unmatched(self) -> list[str]:
+        return [text for text, has_matched in self.conditions.items() if not has_matched]
 
     def check(self) -> None:
         for name, is_found in self.columns.items():

@@ -6,6 +6,8 @@ from fastparse.formats import CsvPrinter, JsonPrinter, Printer, TsvPrinter
 from fastparse.records import record_of
 from pydoop_jobs.model.question import Heading
 
+NULL = b"-"  # how a missing value prints, unless --null says otherwise
+
 
 class Encoder:
     """Rows go to its printer, in blocks or straight from a scan."""
@@ -27,14 +29,14 @@ class Encoder:
         yield self.finish()
 
 
-def tsv(heading: Heading) -> Encoder:
-    return Encoder(TsvPrinter(len(heading.texts), len(heading.figures)))
+def tsv(heading: Heading, null: bytes = NULL) -> Encoder:
+    return Encoder(TsvPrinter(len(heading.texts), heading.kinds, null))
 
 
 class Csv(Encoder):
-    def __init__(self, heading: Heading) -> None:
-        super().__init__(CsvPrinter(len(heading.texts), len(heading.figures)))
-        names = CsvPrinter(len(heading.names), 0)
+    def __init__(self, heading: Heading, null: bytes = NULL) -> None:
+        super().__init__(CsvPrinter(len(heading.texts), heading.kinds, null))
+        names = CsvPrinter(len(heading.names))
         names.add(record_of("\t".join(name.replace("\t", " ") for name in heading.names).encode()))
         self._header = names.take()
 
@@ -44,12 +46,12 @@ class Csv(Encoder):
 
 
 class Json(Encoder):
-    def __init__(self, heading: Heading) -> None:
+    def __init__(self, heading: Heading, null: bytes = NULL) -> None:
         import json
 
         names = [json.dumps(name, ensure_ascii=False).encode() for name in heading.names]
         openings = [(b", %s: " if number else b",\n{%s: ") % name for number, name in enumerate(names)]
-        super().__init__(JsonPrinter(len(heading.texts), openings))
+        super().__init__(JsonPrinter(len(heading.texts), heading.kinds, openings, null))
         self._has_rows = False
 
     def take(self) -> bytes:

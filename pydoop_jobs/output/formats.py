@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from pydoop_jobs.model.question import Heading
-from pydoop_jobs.output.encoders import Csv, Encoder, Json, tsv
+from pydoop_jobs.output.encoders import NULL, Csv, Encoder, Json, tsv
 
 
-def _parquet(heading: Heading) -> Encoder:
+def _parquet(heading: Heading, null: bytes = NULL) -> Encoder:
     from pydoop_jobs.output.parquet import Parquet
 
     return Parquet(heading)
@@ -15,7 +15,7 @@ def _parquet(heading: Heading) -> Encoder:
 
 class Format(NamedTuple):
     ending: str  # of a part file
-    encoder: Callable[[Heading], Encoder]
+    encoder: Callable[..., Encoder]  # of a heading, and what a missing value prints as
 
 
 FORMATS = {

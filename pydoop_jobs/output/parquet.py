@@ -2,11 +2,10 @@
 
 import io
 
-import pyarrow as pa
 from pyarrow import parquet
 
-from fastparse.formats import ArrowPrinter
 from pydoop_jobs.model.question import Heading
+from pydoop_jobs.output.arrow import Batches
 from pydoop_jobs.output.encoders import Encoder
 
 _ROW_GROUP_BYTES = 24 << 20
@@ -31,28 +30,18 @@ class _Outlet(io.RawIOBase):
 
 
 class Parquet(Encoder):
-    printer: ArrowPrinter
-
     def __init__(self, heading: Heading) -> None:
-        super().__init__(ArrowPrinter(len(heading.texts), len(heading.figures)))
-        types = [pa.string()] * len(heading.texts) + [pa.int64()] * len(heading.figures)
-        self._schema, self._outlet = pa.schema(zip(heading.names, types, strict=True)), _Outlet()
-        self._writer = parquet.ParquetWriter(self._outlet, self._schema, **_READ_EVERYWHERE)
+        self._batches, self._outlet = Batches(heading), _Outlet()
+        super().__init__(self._batches.printer)
+        self._writer = parquet.ParquetWriter(self._outlet, self._batches.schema, **_READ_EVERYWHERE)
 
     def take(self) -> bytes:
-        if self.printer.nbytes >= _ROW_GROUP_BYTES:
-            self._write_row_group()
+        if self._batches.printer.nbytes >= _ROW_GROUP_BYTES:
+            self._writer.write_batch(self._batches.take())
         return self._outlet.take()
 
     def finish(self) -> bytes:
-        if self.printer.rows:
-            self._write_row_group()
+        if self._batches.printer.rows:
+            self._writer.write_batch(self._batches.take())
         self._writer.close()
         return self._outlet.take()
-
-    def _write_row_group(self) -> None:
-        rows, arrays = self.printer.rows, []
-        for kind, buffers in zip(self._schema.types, self.printer.take_columns(), strict=True):
-            all_present = [None] if kind == pa.string() else []
-            arrays.append(pa.Array.from_buffers(kind, rows, [*all_present, *map(pa.py_buffer, buffers)]))
-        self._writer.write_table(pa.Table.from_arrays(arrays, schema=self._schema))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import Any
 
 from pydoop_jobs.model.question import Heading
 
@@ -36,8 +37,14 @@ def aligned(heading: Heading, blocks: Iterable[bytes]) -> Iterator[bytes]:
         yield "".join(_line(row, widths, len(heading.texts)) for row in rows).encode()
 
 
-def _shown(value: str | int | None) -> str:
-    return harmless(value) if isinstance(value, str) else "-" if value is None else f"{value:,}"
+def _shown(value: Any) -> str:
+    return (
+        harmless(value)
+        if isinstance(value, str)
+        else "-"
+        if value is None
+        else format(value, "," if isinstance(value, int) else ",f")
+    )
 
 
 def _line(row: list[str], widths: list[int], texts: int) -> str:

@@ -128,7 +128,7 @@ _CHINESE_REASONS = {
     "too few fields": "字段不足",
     "too many fields": "字段过多",
     "impossible time": "时间无效",
-    "not a whole number": "不是整数",
+    "not a number": "不是数字",
     "wrong shape": "格式不符",
 }
 

@@ -20,6 +20,7 @@ from pydoop_jobs.reading.schema import Expected
 from pydoop_jobs.report.labels import LANGUAGES
 from pydoop_jobs.report.page import render_page
 from pydoop_jobs.report.tables import TABLES
+from pydoop_jobs.runner.own_code import OwnCode
 from pydoop_jobs.runner.run import Run
 
 Rows = list[dict[str, Any]]
@@ -28,20 +29,20 @@ _INPUTS_LISTED = 20
 
 class ReportRequest:
     def __init__(self, stdout: BinaryIO | None) -> None:
-        self.stdout = stdout
+        self.stdout, self._code = stdout, OwnCode(may_fork=stdout is not None)
 
     def prepare(self, options: Options, stack: ExitStack) -> str:
-        refuse_options(options, ("by", "top", "measure", "names", "format"), "report")
+        refuse_options(options, ("by", "top", "per", "measure", "names", "format"), "report")
         if self.stdout and "output" not in options:
             raise UsageError("report needs -o DIR")
         if options.get("lang", "en") not in LANGUAGES:
             raise UsageError(f"--lang can be: {', '.join(LANGUAGES)}")
+        self._code.load_dimensions(options, stack)
         return layout_name(ANY_LAYOUT, options)
 
     def plan(self, expected: Expected, options: Options) -> Plan:
-        return plan_jobs(
-            "report", [TABLES[name].job() for name in _tables(expected.layouts[0])], expected, options
-        )
+        jobs = [TABLES[name].job() for name in _tables(expected.layouts[0])]
+        return plan_jobs("report", jobs, expected, self._code.added_to(options), self._code.script)
 
     def deliver(self, run: Run) -> Result:
         names = _tables(run.stage.layouts[0])
@@ -66,7 +67,7 @@ def _deliver_table(run: Run, number: int, name: str) -> Rows:
     if PART in run.folders:
         folder = run.folders[PART].staging / name
         folder.storage.make_folder(folder.path)
-        run.write(f"{name}/part-r-00000", FORMATS["tsv"].encoder(heading).encode([block]))
+        run.write(f"{name}/part-r-00000", FORMATS["tsv"].encoder(heading, run.stage.null).encode([block]))
         run.write(f"{name}/_SUCCESS", [])
     return [dict(zip(heading.names, row, strict=True)) for row in heading.rows_of(block)]
 
@@ -76,6 +77,10 @@ def _report(run: Run, tables: dict[str, Rows]) -> dict[str, Any]:
     accounts, options = run.accounts, run.options
     visits = tables.get("visit_summary", [{}])[0]
     timed = visits.get("visits")
+
+    standing = [
+        each for each in as_list(options.get("standing", [])) if each in accounts.sightings.conditions
+    ]
 
     def total(table: str) -> int | None:
         return next(iter(tables[table][0].values())) if table in tables else None
@@ -89,7 +94,7 @@ def _report(run: Run, tables: dict[str, Rows]) -> dict[str, Any]:
         "input_files": len(run.inputs.files),
         "input_bytes": run.inputs.size,
         "filters": {
-            "where": list(map(readable, as_list(options.get("where", [])))),
+            "where": list(map(readable, [*as_list(options.get("where", [])), *standing])),
             "from": options.get("from_day") and printed_day(options["from_day"]),
             "to": options.get("to_day") and printed_day(options["to_day"]),
         },

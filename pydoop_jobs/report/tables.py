@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pydoop_jobs.compiler.dimensions import has
+from pydoop_jobs.compiler.vocabulary import has
 from pydoop_jobs.layouts.layout import Layout
 from pydoop_jobs.model.catalog import JOBS
 from pydoop_jobs.model.job import Job

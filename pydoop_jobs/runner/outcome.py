@@ -13,7 +13,9 @@ from pydoop_jobs.model.question import UNGROUPED, Question
 class Outcome:
     def __init__(self, stage: Stage, memory: int) -> None:
         self.accounts, self._questions = Accounts(), stage.questions
-        self._totals = [Totals(each.states, memory // len(stage.questions)) for each in stage.aggregations()]
+        self._states = [each.states for each in stage.aggregations()]
+        self._memory = memory // max(1, len(stage.questions))
+        self._totals = [Totals(states, self._memory) for states in self._states]
 
     def add(self, key: bytes, value: bytes) -> None:
         if key == NOTES:
@@ -27,14 +29,14 @@ class Outcome:
         if not question.by:
             yield next(blocks, b"") or _of_no_lines(question)
         elif question.top:
-            top = Top(question.top, len(question.heading.figures))
+            top = Top(question, self._states[number], self._memory)
             for block in blocks:
                 top.add(block)
-            yield top.block()
+            yield from top
         else:
             yield from blocks
 
 
 def _of_no_lines(question: Question) -> bytes:
-    figures = [measure.of_no_lines for measure in question.measures for _ in measure.columns]
-    return record_of(UNGROUPED, figures)
+    numbers = [each.of_no_lines for each in question.measures for _ in range(each.aggregate().width)]
+    return record_of(UNGROUPED, numbers)

@@ -5,7 +5,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
-from pydoop_jobs.compiler.planner import ip_table_for, plan_jobs, plan_script
+from pydoop_jobs.compiler.parsing import ip_table_for
+from pydoop_jobs.compiler.planner import plan_jobs, plan_script
 from pydoop_jobs.compiler.reading_options import ANY_LOG, layout_name, layouts_named
 from pydoop_jobs.compiler.stages import Plan, Script
 from pydoop_jobs.errors import UsageError
@@ -17,27 +18,33 @@ from pydoop_jobs.model.result import Result
 from pydoop_jobs.output.formats import FORMATS
 from pydoop_jobs.output.terminal import aligned
 from pydoop_jobs.reading.schema import Expected
+from pydoop_jobs.runner.own_code import OwnCode
 from pydoop_jobs.runner.run import Run
 
 
 class JobRequest:
-    _job: Job | tuple[Script, bool]  # or a file of Pydoop classes, and whether it has a reducer
+    _job: Job | None  # none for a file of Pydoop classes
+    _has_reducer: bool  # among those
 
     def __init__(self, job: Job | PathName, stdout: BinaryIO | None) -> None:
         """With `stdout` it comes from our own command, which prints the rows and may be forked."""
         self._given, self.stdout = job, stdout
-        self._may_fork = stdout is not None
+        self._code = OwnCode(may_fork=stdout is not None)
 
     def prepare(self, options: Options, stack: ExitStack) -> str:
         refuse_options(options, ("html", "lang"), "any job but report")
         job = self._given if isinstance(self._given, Job) else JOBS.get(name := os.fspath(self._given))
+        if job:
+            self._code.load_dimensions(options, stack)
         self._job = job or self._load(name, options, stack)
-        return layout_name(self._job.layout if isinstance(self._job, Job) else ANY_LOG, options)
+        return layout_name(self._job.layout if self._job else ANY_LOG, options)
 
     def plan(self, expected: Expected, options: Options) -> Plan:
-        if isinstance(self._job, Job):
-            return plan_jobs(self._job.name, [self._job], expected, options)
-        return plan_script(*self._job, expected, options)
+        options, script = self._code.added_to(options), self._code.script
+        if self._job:
+            return plan_jobs(self._job.name, [self._job], expected, options, script)
+        assert script
+        return plan_script(script, self._has_reducer, expected, options)
 
     def deliver(self, run: Run) -> Result:
         stage, rows = run.stage, None
@@ -48,7 +55,8 @@ class JobRequest:
         elif self.stdout is None:
             rows = [row for block in run.blocks() for row in stage.heading.rows_of(block)]
         else:
-            is_read_by_a_person = self.stdout.isatty() and not (stage.has_classes or "format" in run.options)
+            is_plain = stage.has_classes or {"format", "null"} & set(run.options)
+            is_read_by_a_person = self.stdout.isatty() and not is_plain
             form = run.options.get("format", "tsv")
             self.stdout.writelines(
                 aligned(stage.heading, run.blocks()) if is_read_by_a_person else run.encoded(form)
@@ -56,23 +64,9 @@ class JobRequest:
             self.stdout.flush()
         return run.result(stage.heading.names, rows)
 
-    def _load(self, name: str, options: Options, stack: ExitStack) -> Job | tuple[Script, bool]:
+    def _load(self, name: str, options: Options, stack: ExitStack) -> Job | None:
         if not name.endswith(".py"):
             raise UsageError(f"no job {name!r}: give a .py file or one of {', '.join(JOBS)}, report")
-        import pydoop_jobs.engines.local.engine  # noqa: F401  (before a fork, or both processes would load it)
-        from pydoop_jobs.mapreduce.job_file import job_in
-        from pydoop_jobs.mapreduce.job_process import JobProcess
-        from pydoop_jobs.mapreduce.own_files import read_script
-
-        script = read_script(name, options, stack)
-        layout = next(layouts_named(layout_name(ANY_LOG, options), options))
-        ip_table = ip_table_for(options) if "ip_db" in options else ""
-        process = JobProcess(self._may_fork)
-        self._may_fork = False  # by a backfill's next day, an engine has threads and pipes
-        stack.callback(process.close)
-        job, has_reducer = process.call(job_in, script, layout, ip_table)
-        if job is None:
-            return script._replace(host=process), has_reducer
-        process.close()
-        beside = Path(name).parent / job.layout
-        return job._replace(layout=str(beside)) if beside.is_file() else job
+        job, self._has_reducer, _ = self._code.load_job(name, options, stack)
+        beside = job and Path(name).parent / job.layout
+        return job._replace(layout=str(beside)) if job and beside and beside.is_file() else job

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, Protocol
 
 from fastparse.records import block_of
+from pydoop_jobs.compiler.planner import null_text
 from pydoop_jobs.compiler.reading_options import RECOGNISED, layouts_named
 from pydoop_jobs.compiler.stages import Destination, Plan, Stage
 from pydoop_jobs.engines.listener import Listener
@@ -14,7 +15,7 @@ from pydoop_jobs.engines.protocol import Engine
 from pydoop_jobs.errors import InputError, UsageError
 from pydoop_jobs.mapreduce.keys import PART, REJECTS
 from pydoop_jobs.model.accounts import Accounts
-from pydoop_jobs.model.options import Options
+from pydoop_jobs.model.options import Options, as_list
 from pydoop_jobs.model.result import Result
 from pydoop_jobs.output.formats import FORMATS
 from pydoop_jobs.reading.chunks import line_chunks
@@ -73,6 +74,8 @@ class Run:
         self.stage = self._plan[0]
         if PART not in self.folders and self.stage.destination is Destination.PARTS:
             self._task_folders[PART] = self.engine.scratch(PART.decode())
+        if standing := as_list(self.options.get("standing", [])):
+            self._listener.say(f"Standing conditions of the config file: {'; '.join(standing)}")
         if expected.shown:
             self._listener.say(f"Layout: {expected.shown.name}, recognised in {expected.example}")
 
@@ -125,6 +128,10 @@ class Run:
             say(f"  rejected: {sample}")
         if accounts.not_pages:
             say(f"  filtered out: {accounts.not_pages:,} that ask for no page; --all-requests counts them")
+        for text, file in accounts.sightings.skipped.items():
+            say(f"  The standing condition {text} was skipped where its column is lacking, as in {file}.")
+        for text in accounts.sightings.unmatched:
+            say(f"  The condition {text} matched no line.")
         if accounts.sightings.met_other_bytes and "encoding" not in self.options:
             say("  Some text is not UTF-8, and prints as %XX. --encoding names another, such as gbk.")
 
@@ -147,9 +154,10 @@ class Run:
         return self._outcome.blocks(question)
 
     def encoded(self, form: str) -> Iterator[bytes]:
-        if self.stage.destination is Destination.PARTS and form == "tsv":
+        null = null_text(self.options)
+        if self.stage.destination is Destination.PARTS and (form, null) == ("tsv", self.stage.null):
             return self._lines()
-        return FORMATS[form].encoder(self.stage.heading).encode(self.blocks())
+        return FORMATS[form].encoder(self.stage.heading, null).encode(self.blocks())
 
     def _lines(self) -> Iterator[bytes]:
         for part in self.parts():
@@ -182,6 +190,7 @@ class Run:
             "skipped_files": self.inputs.skipped,
             "layouts": sorted(accounts.sightings.layouts),
             "lines": accounts.lines._asdict(),
+            "unmatched": accounts.sightings.unmatched,
             "first_rejected": [sample._asdict() for sample in accounts.first_rejected()],
             "engine": engine.name,
             "application_ids": engine.application_ids,

@@ -29,6 +29,7 @@ class Summary:
             "layouts": [],
             "output": None,
             "lines": Accounts().lines._asdict(),
+            "unmatched": [],
             "first_rejected": [],
             "hadoop_counters": {},
             "settings": {},

@@ -1,7 +1,7 @@
 """The archive that a job carries, so that nothing need be installed on the workers."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -13,18 +13,18 @@ _IN_STORAGE = ("__init__.py", "protocol.py")
 # What a task, or a user's file in one, imports from this package.
 _OURS = (
     *("__init__.py", "api.py", "errors.py", "per_line.py", "_bundled"),
-    *("compiler", "layouts", "mapreduce", "model", "output", "reading"),
+    *("agents", "compiler", "layouts", "mapreduce", "model", "output", "reading"),
     *("engines/__init__.py", *(f"engines/hadoop/{name}" for name in _IN_ENGINES)),
     *(f"storage/{name}" for name in _IN_STORAGE),
 )
-_PACKAGES = ("fastparse", *TASK_MODULES)
+_PACKAGES = ("fastparse", "re2", "cloudpickle", *TASK_MODULES)
 _UNUSED = {"__pycache__", "tests", "include", "src"}
 _UNUSED_ENDINGS = (".pyi", ".pyx", ".pxd", ".pxi", ".h")
 _UNUSED_IN_ARROW = ("flight", "substrait", "acero", "dataset", "gandiva", "cuda")
 
 
-def task_archive(with_interpreter: bool, with_parquet: bool) -> Path:
-    files = dict(_package_files((*_PACKAGES, *["pyarrow"] * with_parquet)))
+def task_archive(with_interpreter: bool, extras: Iterable[str]) -> Path:
+    files = dict(_package_files((*_PACKAGES, *extras)))
     for name in _OURS:
         files.update(_files_at(Path(__file__).parents[2] / name, f"site/pydoop_jobs/{name}"))
     files["start.py"] = Path(__file__).with_name("start.py")
@@ -41,6 +41,8 @@ def task_archive(with_interpreter: bool, with_parquet: bool) -> Path:
 def _package_files(packages: tuple[str, ...]) -> Iterator[tuple[str, Path]]:
     for package in packages:
         spec = find_spec(package)
+        if spec and spec.origin and not spec.submodule_search_locations:
+            yield f"site/{Path(spec.origin).name}", Path(spec.origin)
         for folder in map(Path, (spec and spec.submodule_search_locations) or ()):
             yield from _files_at(folder, f"site/{package}")
             yield from _files_at(folder.with_name(f"{package}.libs"), f"site/{package}.libs")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from pydoop_jobs import agents
 from pydoop_jobs.cache import cached, fingerprint
 from pydoop_jobs.compiler.stages import Script, Stage
 from pydoop_jobs.engines.hadoop.archive import task_archive
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from tarfile import TarInfo
 
 _IP_TABLE, _OWN_FILES = "pydoop-jobs.ranges", "pydoop-jobs-files"
+_AGENT_RULES = "pydoop-jobs.agents"
 _OURS, _THEIRS = "pydoop-jobs", "pydoop-jobs-environment"
 _FILES, _ARCHIVES = "mapreduce.job.cache.files", "mapreduce.job.cache.archives"
 
@@ -39,11 +41,15 @@ class Luggage:
                 )
             self._archives[_THEIRS] = environment
             python = os.path.join(_THEIRS, python or "bin/python")
-        self._archives[_OURS] = task_archive(not python, stage.format == "parquet")
+        with_agents = stage.has_classes or any(question.may_read_agents for question in stage.questions)
+        extras = [*["pyarrow"] * (stage.format == "parquet"), *agents.TASK_MODULES * with_agents]
+        self._archives[_OURS] = task_archive(not python, extras)
         # Pipes runs the first. The jar is on the class path by being in the task's folder.
         self._files = {"pydoop-jobs.sh": _launcher(python), "pydoop-jobs.jar": jar}
         if stage.ip_table:
             self._files[_IP_TABLE] = Path(stage.ip_table)
+        if with_agents:
+            self._files[_AGENT_RULES] = agents.rules_path()
         self._own = _own_files(stage.script) if stage.script else {}
 
     def ship(self, store: Location, unfinished: Location, given: Mapping[str, str]) -> dict[str, str]:
@@ -65,7 +71,7 @@ class Luggage:
 def as_shipped(stage: Stage) -> Stage:
     """With the paths that its files have in a task's folder."""
     script = stage.script and stage.script._replace(beside="", folder=_OWN_FILES)
-    return stage._replace(ip_table=_IP_TABLE, script=script)
+    return stage._replace(ip_table=_IP_TABLE, agent_rules=_AGENT_RULES, script=script)
 
 
 def _own_files(script: Script) -> dict[str, Path]:

@@ -4,13 +4,14 @@ import json
 import os
 import sys
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, NoReturn
 
 from pydoop.mapreduce import api, connections, pipes
 
 from pydoop_jobs import __version__
 from pydoop_jobs.compiler.binder import Binder
-from pydoop_jobs.compiler.stages import Origin, stage_from
+from pydoop_jobs.compiler.stages import Origin, Stage, stage_from
 from pydoop_jobs.engines.hadoop import wire
 from pydoop_jobs.engines.hadoop.contract import INPUT_ERROR, PARTIALS, VERSION
 from pydoop_jobs.engines.hadoop.ring import RingSource
@@ -32,7 +33,7 @@ class ChunkReader(api.RecordReader):
         self._records = self._read(context)
 
     def _read(self, context: api.Context) -> Iterator[Any]:
-        binder = Binder(stage_from(context.job_conf))
+        binder = Binder(context.stage)
         for piece in self._pieces:
             yield from binder.read(piece, self._source)
 
@@ -70,9 +71,8 @@ class _Factory(pipes.Factory):
             raise JobError(
                 f"the client has pydoop-jobs {context.job_conf[VERSION]}, but {sys.prefix} has {__version__}"
             )
-        stage = stage_from(context.job_conf)
-        self.mclass, self.cclass, self.rclass = classes_for(stage)
-        self.rrclass = ChunkReader if stage.origin is Origin.LINES else PartialsReader
+        self.mclass, self.cclass, self.rclass = classes_for(context.stage)
+        self.rrclass = ChunkReader if context.stage.origin is Origin.LINES else PartialsReader
 
     def create_record_reader(self, context: api.Context) -> Any:
         self.choose(context)
@@ -88,6 +88,10 @@ class _Factory(pipes.Factory):
 
 class _Context(pipes.TaskContext):
     is_done = False
+
+    @cached_property
+    def stage(self) -> Stage:
+        return stage_from(self.job_conf)
 
     def close(self) -> None:
         super().close()

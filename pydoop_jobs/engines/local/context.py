@@ -5,6 +5,7 @@ from typing import Any
 
 from pydoop.mapreduce import api
 
+from pydoop_jobs.compiler.stages import Stage
 from pydoop_jobs.engines.protocol import Emit
 
 Counters = dict[tuple[str, str], int]
@@ -12,9 +13,9 @@ Counters = dict[tuple[str, str], int]
 
 class LocalContext(api.Context):
     def __init__(
-        self, settings: Mapping[str, str], emit: Emit, stop_if_cancelled: Callable[[], None]
+        self, stage: Stage, settings: Mapping[str, str], emit: Emit, stop_if_cancelled: Callable[[], None]
     ) -> None:
-        self._job_conf = api.JobConf(settings)
+        self.stage, self._job_conf = stage, api.JobConf(settings)
         self._emit, self._stop_if_cancelled = emit, stop_if_cancelled
         self._key: Any = None
         self._value: Any = None

@@ -39,15 +39,16 @@ def execute(order: Order, emit: Emit, show_bytes_read: Callable[[int], None]) ->
         return _Execution(order, emit, show_bytes_read).run(Workers.in_threads)
     counters, records, folders = order.stage.host.call(_execute_in_the_host, order)
     _absorb(order.folders, folders)
-    for record in records:
-        emit(*record)
+    for key in sorted(records.keys()):
+        for value in records.take_values(key):
+            emit(key, value)
     return counters
 
 
-def _execute_in_the_host(order: Order) -> tuple[Counters, list[tuple[bytes, bytes]], Folders]:
-    records: list[tuple[bytes, bytes]] = []
-    execution = _Execution(order, lambda key, value: records.append((key, value)), lambda _: None)
-    return execution.run(Workers.in_processes), records, order.folders
+def _execute_in_the_host(order: Order) -> tuple[Counters, MapOutput, Folders]:
+    records = MapOutput(order.stage.memory // 8, None)
+    run_mappers = Workers.in_processes if order.stage.has_classes else Workers.in_threads
+    return _Execution(order, records.add, lambda _: None).run(run_mappers), records, order.folders
 
 
 def _absorb(folders: Folders, copies: Folders) -> None:
@@ -60,7 +61,6 @@ def _absorb(folders: Folders, copies: Folders) -> None:
 class _Execution:
     def __init__(self, order: Order, emit: Emit, show_bytes_read: Callable[[int], None]) -> None:
         self._order, self._stage, self._folders, self._emit = order, order.stage, order.folders, emit
-        self._settings = {**order.settings, **order.stage.as_setting()}
         self._classes = classes_for(order.stage)
         self._sources: list[FileSource] = []
         self._workers = Workers(
@@ -117,7 +117,7 @@ class _Execution:
         self._count(context.counters)
 
     def _context(self, emit: Emit) -> LocalContext:
-        return LocalContext(self._settings, emit, self._workers.stop_if_cancelled)
+        return LocalContext(self._stage, self._order.settings, emit, self._workers.stop_if_cancelled)
 
     def _writing(self, task: str, stack: ExitStack, otherwise: Emit) -> Emit:
         """Text goes straight to the task's files."""

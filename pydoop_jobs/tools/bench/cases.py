@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from pydoop_jobs.compiler.dimensions import parts_of
+from pydoop_jobs.compiler.vocabulary import parts_of
 from pydoop_jobs.layouts.layout import name_key
 from pydoop_jobs.layouts.loading import load_layout
 from pydoop_jobs.model.catalog import JOBS

@@ -1,0 +1,82 @@
+"""A column that a Python function makes of another, with one call for each different value."""
+from libc.stdint cimport int64_t, uint32_t
+from libc.string cimport memcpy
+
+from fastparse cimport text
+from fastparse.base cimport INVALID, MISSING, PRESENT, Buffer, Value, append, scratch
+from fastparse.columns cimport Column
+from fastparse.lines cimport Lines
+from fastparse.memo cimport Memo
+from fastparse.quoting cimport Quoting
+
+cdef enum:
+    NO_ANSWER = 0
+    BESIDE_AN_ANSWER = 128  # bytes, about
+    BESIDE_A_FAILURE = 4096
+
+
+cdef class Called(Column):
+    """`function` takes and gives a `str`, or None for a missing value. Where it fails, it gives an exception.
+
+    The column is then INVALID, which no condition filters out, and its check raises the exception if the line would count.
+    """
+
+    cdef object function
+    cdef Memo memo  # an answer's offset in `spare` and its length, or below 0 a place in `failures`
+    cdef dict places  # the same, by answer: there are seldom many
+    cdef list failures
+    cdef Buffer raw, printable
+
+    def __init__(self, Column source not None, function, size_t most_bytes, seed):
+        self.source, self.function, self.memo, self.places = source, function, Memo(most_bytes, seed), {}
+        self.failures, self.raw, self.printable = [], Buffer(), Buffer()
+
+    cdef int fill(self, Lines lines) except -1 nogil:
+        cdef size_t i, unknown = self.memo.recall(self.source.values, lines.count, self.numbers)
+        cdef int64_t place
+        if unknown:
+            with gil:  # once for the batch, as threads would queue for it at every value
+                if self.memo.make_room(self.spare.size + BESIDE_AN_ANSWER * len(self.places) + BESIDE_A_FAILURE * len(self.failures)):
+                    self.places, self.failures, self.spare.size = {}, [], 0
+                    unknown = self.memo.recall(self.source.values, lines.count, self.numbers)
+                for i in range(unknown):
+                    self.ask(self.memo.new[i])
+        for i in range(lines.count):
+            place = self.numbers[i]
+            self.values[i] = Value(self.spare.data + (place >> 32), <uint32_t>place, PRESENT) if place > 0 else text.NOTHING
+            if place < 0 or self.source.values[i].state == INVALID:
+                self.values[i] = Value(text.NOTHING.text, 1, INVALID)
+        return 0
+
+    cdef int object_to(self, size_t line) except -1 nogil:
+        if self.numbers[line] < 0:
+            with gil:
+                raise self.failures[-1 - self.numbers[line]]
+        return 0
+
+    cdef int ask(self, size_t line) except -1:
+        cdef Value value = self.source.values[line]
+        self.numbers[line] = NO_ANSWER
+        if value.state == INVALID or self.memo.recall_one(value, &self.numbers[line]):
+            return 0
+        answer = self.function(None if value.state == MISSING else value.text[: value.length].decode())
+        if isinstance(answer, BaseException):
+            self.failures.append(answer)
+            self.numbers[line] = -len(self.failures)
+        elif answer is not None:
+            self.numbers[line] = self.place_of(answer)
+        return self.memo.learn(value, self.numbers[line])
+
+    cdef int64_t place_of(self, str answer) except -1:
+        if (known := self.places.get(answer)) is not None:
+            return known
+        cdef bytes encoded = answer.encode(errors="surrogateescape")
+        cdef Value value = Value(scratch(self.raw, len(encoded)), len(encoded), PRESENT)
+        cdef int64_t place = NO_ANSWER
+        memcpy(self.raw.data, <char*>encoded, value.length)
+        text.make_printable(&value, 1, Quoting.NONE, scratch(self.printable, 3 * <size_t>value.length))
+        if value.state == PRESENT:
+            place = <int64_t>self.spare.size << 32 | value.length
+            append(self.spare, value.text, value.length)
+        self.places[answer] = place
+        return place
