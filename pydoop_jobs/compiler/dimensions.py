@@ -15,7 +15,17 @@ from pydoop_jobs.compiler.vocabulary import has, is_chosen, is_own_column, parts
 from pydoop_jobs.layouts.layout import ROLES, Layout, Syntax, json_keys, name_key
 from pydoop_jobs.model.functions import Function
 from pydoop_jobs.model.job import Mark
-from pydoop_jobs.model.names import AGENT_PARTS, OF_AN_AGENT, PARAMETER, PERIODS, PLACES, Name, Type, as_name, made_from
+from pydoop_jobs.model.names import (
+    AGENT_PARTS,
+    OF_AN_AGENT,
+    PARAMETER,
+    PERIODS,
+    PLACES,
+    Name,
+    Type,
+    as_name,
+    made_from,
+)
 
 Memo = tuple[int, int]  # how many bytes a cache of answers may hold, and its seed
 
@@ -141,7 +151,9 @@ class Dimensions:
         return self._client() if self.is_client(name) else call(ClientAddress, None, column)
 
     def of_the_agent(self, key: str) -> Expression:
-        return call(called, self.tested(Name("user_agent")), call(function_named, OF_AN_AGENT + key), *self.memo)
+        return call(
+            called, self.tested(Name("user_agent")), call(function_named, OF_AN_AGENT + key), *self.memo
+        )
 
     def time(self) -> Expression:
         layout = self._layout

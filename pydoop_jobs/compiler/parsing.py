@@ -7,7 +7,7 @@ from typing import Any
 
 from pydoop_jobs.compiler.vocabulary import is_own_column, parts_of
 from pydoop_jobs.errors import UsageError
-from pydoop_jobs.layouts.layout import ROLES, Layout, name_key
+from pydoop_jobs.layouts.layout import Layout, name_key
 from pydoop_jobs.model.catalog import VARIANTS, measures_named
 from pydoop_jobs.model.filters import Filter, option_filters, parse_filter
 from pydoop_jobs.model.functions import Function, with_their_sources

@@ -17,7 +17,9 @@ from pydoop_jobs.reading.schema import Expected
 _ONLY_FOR_DECLARED_JOBS = ("by", "top", "per", "measure", "names", "all_requests")
 
 
-def plan_jobs(name: str, jobs: Sequence[Job], expected: Expected, options: Options, script: Script | None = None) -> Plan:
+def plan_jobs(
+    name: str, jobs: Sequence[Job], expected: Expected, options: Options, script: Script | None = None
+) -> Plan:
     """One scan for all the jobs, and a second stage where that could spare the client their groups."""
     questions = tuple(parse(job, expected.layouts, options) for job in jobs)
     destination = _destination(questions, "output" in options)

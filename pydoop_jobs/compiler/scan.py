@@ -1,6 +1,6 @@
 """Makes the kernel's scanner from bound queries."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from fastparse.columns import Column
 from fastparse.conditions import Check
@@ -11,8 +11,7 @@ from fastparse.sieve import Sieve
 from fastparse.sinks import Sink
 from fastparse.times import Instant, Time
 from pydoop_jobs.compiler.binding import Binding, BoundQuery
-from pydoop_jobs.compiler.dimensions import function_named
-from pydoop_jobs.compiler.expressions import Expression, Made, call, with_parts
+from pydoop_jobs.compiler.expressions import Expression, Made, with_parts
 from pydoop_jobs.layouts.cutting import lines_of, screen_of
 from pydoop_jobs.model.accounts import Accounts, Checked, Tolerated
 from pydoop_jobs.model.sightings import Sightings
@@ -25,7 +24,10 @@ _WANTED: dict[object, tuple[str, int]] = {
 
 class Scan:
     def __init__(
-        self, binding: Binding, sink_for: Callable[..., Sink], function_for: Callable[[str], object] | None = None
+        self,
+        binding: Binding,
+        sink_for: Callable[..., Sink],
+        function_for: Callable[[str], object] | None = None,
     ) -> None:
         """`sink_for` takes a question's number, a measure's place, the key and the measure's inputs.
 

@@ -4,10 +4,10 @@ from functools import partial
 
 from fastparse.sinks import Sink
 from fastparse.splitter import Fields
-from pydoop_jobs.compiler.vocabulary import explain_absence
 from pydoop_jobs.compiler.parsing import parse
 from pydoop_jobs.compiler.scan import Scan
 from pydoop_jobs.compiler.stages import Stage
+from pydoop_jobs.compiler.vocabulary import explain_absence
 from pydoop_jobs.errors import InputError
 from pydoop_jobs.layouts.layout import Layout
 from pydoop_jobs.mapreduce.functions import function_for
@@ -53,7 +53,10 @@ class NamedFields:
         if binding.time and any(each.is_table for each in self._stage.layouts):
             self._refuse_unclear_dates(layout)
         self.account()
-        self._questions, self._scan = questions, Scan(binding, lambda *_: Sink(), partial(function_for, self._stage))
+        self._questions, self._scan = (
+            questions,
+            Scan(binding, lambda *_: Sink(), partial(function_for, self._stage)),
+        )
         columns = (self._scan.columns_of(query.key) for query in binding.queries)
         self._fields.use(self._scan.scanner.lines, dict(zip(questions, columns, strict=True)))
 

@@ -5,10 +5,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
-from pydoop_jobs.compiler.parsing import ip_table_for
 from pydoop_jobs.compiler.planner import plan_jobs, plan_script
-from pydoop_jobs.compiler.reading_options import ANY_LOG, layout_name, layouts_named
-from pydoop_jobs.compiler.stages import Plan, Script
+from pydoop_jobs.compiler.reading_options import ANY_LOG, layout_name
+from pydoop_jobs.compiler.stages import Plan
 from pydoop_jobs.errors import UsageError
 from pydoop_jobs.mapreduce.keys import PART
 from pydoop_jobs.model.catalog import JOBS
