@@ -6,11 +6,13 @@ These are ordinary Pydoop classes. The mapper gets a line at a time.
 
 from pydoop.mapreduce import api
 
+columns = ["province", "longest"]
+
 
 class Mapper(api.Mapper):
     def map(self, context):
         if url := context.fields["url"]:
-            context.emit(context.fields["province"] or "-", len(url))
+            context.emit(context.fields["province"], len(url))
         else:
             context.increment_counter(context.get_counter("Longest URL", "lines with no URL"), 1)
 

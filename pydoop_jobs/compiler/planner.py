@@ -43,9 +43,12 @@ def plan_jobs(
     return [stage]
 
 
-def plan_script(script: Script, has_reducer: bool, expected: Expected, options: Options) -> Plan:
-    other_format = ["format"] * (options.get("format", "tsv") != "tsv")
-    refuse_options(options, [*_ONLY_FOR_DECLARED_JOBS, *other_format], "a file of Pydoop classes")
+def plan_script(
+    script: Script, has_reducer: bool, columns: tuple[str, ...], expected: Expected, options: Options
+) -> Plan:
+    refuse_options(options, _ONLY_FOR_DECLARED_JOBS, "a file of Pydoop classes")
+    if options.get("format", "tsv") != "tsv" and len(set(columns) - {""}) < len(columns):
+        raise UsageError(f"{script.path}: columns must be a list of different names")
     question = parse(Job(script.path), expected.layouts, options)._replace(measures=())
     stage = Stage(
         script.path,
@@ -57,8 +60,11 @@ def plan_script(script: Script, has_reducer: bool, expected: Expected, options: 
         (question,) if question.filters else (),
         script,
         has_classes=True,
+        columns=columns,
         ip_table=ip_table_for(options),
         keeps_rejects="rejects" in options,
+        format=_part_format(options),
+        null=_part_null(options),
     )
     if stage.questions:
         _reads_places(stage)  # for a mistyped name

@@ -14,6 +14,7 @@ from pydoop_jobs.model.question import Heading, Question
 from pydoop_jobs.model.sizes import MIB
 from pydoop_jobs.output.encoders import NULL, Encoder
 from pydoop_jobs.output.formats import FORMATS
+from pydoop_jobs.output.own_rows import heading_for
 from pydoop_jobs.reading.schema import Expected
 
 T = TypeVar("T")
@@ -68,6 +69,7 @@ class Stage(NamedTuple):
     questions: tuple[Question, ...] = ()
     script: Script | None = None
     has_classes: bool = False  # the script's, which get the lines that the question counts, if there is one
+    columns: tuple[str, ...] = ()  # the names that it gives to what they emit
     ip_table: str = ""
     agent_rules: str = ""  # where a task has no cache to find them in
     keeps_rejects: bool = False
@@ -82,7 +84,7 @@ class Stage(NamedTuple):
 
     @property
     def heading(self) -> Heading:
-        return Heading(("key", "value")) if self.has_classes else self.questions[0].heading
+        return heading_for(self.columns) if self.has_classes else self.questions[0].heading
 
     @property
     def host(self) -> JobHost | None:

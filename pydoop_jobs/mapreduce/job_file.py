@@ -21,6 +21,7 @@ class Contents(NamedTuple):
     job: Job | None  # if it declares one
     has_reducer: bool  # among its Pydoop classes
     functions: tuple[Function, ...]
+    columns: tuple[str, ...] = ()  # of what its classes emit
 
 
 def contents_of(script: Script, is_job: bool, layout: Layout | None, ip_table: str) -> Contents:
@@ -38,7 +39,15 @@ def contents_of(script: Script, is_job: bool, layout: Layout | None, ip_table: s
         return Contents(Job(*_plain(declared[0])), False, functions)
     if "Combiner" in classes and "Reducer" not in classes:
         raise UsageError(f"{name} has a Combiner but no Reducer")
-    return Contents(None, "Reducer" in classes, functions)
+    return Contents(None, "Reducer" in classes, functions, _columns_in(script))
+
+
+def _columns_in(script: Script) -> tuple[str, ...]:
+    """The file may use the name for something else."""
+    columns = vars(load_script(script)).get("columns")
+    if isinstance(columns, list | tuple) and all(isinstance(each, str) for each in columns):
+        return tuple(map("".join, columns))
+    return ()
 
 
 def functions_in(script: Script) -> dict[str, Function]:

@@ -11,6 +11,7 @@ from pydoop_jobs.compiler.vocabulary import explain_absence
 from pydoop_jobs.errors import InputError
 from pydoop_jobs.layouts.layout import Layout
 from pydoop_jobs.mapreduce.functions import function_for
+from pydoop_jobs.mapreduce.job_file import functions_in
 from pydoop_jobs.mapreduce.user_code import UserContext
 from pydoop_jobs.model.accounts import Accounts
 from pydoop_jobs.model.job import Job
@@ -44,8 +45,11 @@ class NamedFields:
         """All are bound anew, so that a line is cut once for all its names."""
         if not (isinstance(name, str) and (layout := self._layout)):
             raise TypeError(f"context.fields takes a name, in map(); split() gives a list. Found {name!r}")
-        questions = {**self._questions, name: parse(Job(name, [name], rows()), (layout,), {})}
-        binding = self._stage._replace(questions=tuple(questions.values())).bind(layout)
+        assert self._stage.script
+        job = Job(name, [name], rows(), dimensions=list(functions_in(self._stage.script).values()))
+        questions = {**self._questions, name: parse(job, (layout,), {})}
+        stage = self._stage._replace(questions=tuple(questions.values()))
+        binding = stage.bind(layout)
         if binding.absent:
             raise InputError(
                 f"{self._stage.name}, context.fields: {explain_absence(layout, binding.absent[0])}"
@@ -53,10 +57,8 @@ class NamedFields:
         if binding.time and any(each.is_table for each in self._stage.layouts):
             self._refuse_unclear_dates(layout)
         self.account()
-        self._questions, self._scan = (
-            questions,
-            Scan(binding, lambda *_: Sink(), partial(function_for, self._stage)),
-        )
+        self._questions = questions
+        self._scan = Scan(binding, lambda *_: Sink(), partial(function_for, stage))
         columns = (self._scan.columns_of(query.key) for query in binding.queries)
         self._fields.use(self._scan.scanner.lines, dict(zip(questions, columns, strict=True)))
 

@@ -20,9 +20,10 @@ from pydoop_jobs.compiler.stages import Partition, Stage
 from pydoop_jobs.layouts.layout import Syntax
 from pydoop_jobs.mapreduce.equality import SortKeys
 from pydoop_jobs.mapreduce.grouping import Records, with_equal_keys_together
-from pydoop_jobs.mapreduce.keys import PART, Bucket
+from pydoop_jobs.mapreduce.keys import Bucket
 from pydoop_jobs.mapreduce.mapper import LogMapper
 from pydoop_jobs.mapreduce.named_fields import NamedFields
+from pydoop_jobs.mapreduce.part_writer import PartWriter
 from pydoop_jobs.mapreduce.reducer import BucketReducer
 from pydoop_jobs.mapreduce.user_code import UserContext, blamed_on, pydoop_classes
 from pydoop_jobs.model.accounts import tallies_of
@@ -40,34 +41,13 @@ def _classes(stage: Stage) -> dict[str, type]:
     return pydoop_classes(stage.script)
 
 
-class _PartWriter:
-    def __init__(self, context: api.Context) -> None:
-        self._context = context
-        self._text = bytearray()
-
-    def write(self, key: Any, value: Any) -> None:
-        parts = (
-            p if isinstance(p, bytes) else str(p).encode(errors="surrogateescape")
-            for p in (key, value)
-            if p is not None
-        )
-        self._text += b"\t".join(parts) + b"\n"
-        if len(self._text) > 1 << 20:
-            self.flush()
-
-    def flush(self) -> None:
-        if self._text:
-            self._context.emit(PART, bytes(self._text))
-            self._text.clear()
-
-
 class ScriptMapper(LogMapper):
     """The kernel's scan chooses the lines, if there are filters."""
 
     def __init__(self, context: api.Context) -> None:
         super().__init__(context)
         classes = _classes(self.stage)
-        self._part = _PartWriter(context)
+        self._part = PartWriter(context, self.stage)
         self._held: dict[Any, list[Any]] = {}
         self._room = self._full_room = self.stage.memory // 4 // _ROOM_FOR_A_VALUE
         self._sort_keys = SortKeys()
@@ -125,7 +105,7 @@ class ScriptMapper(LogMapper):
             if self._combiner:
                 self._combiner.close()
         self._emit_blocks()
-        self._part.flush()
+        self._part.close()
         self._named.account()
         super().close()
 
@@ -188,7 +168,7 @@ class ScriptReducer(BucketReducer):
             (self._opaque if bucket.store == _OPAQUE_STORE else self._plain).add_block(block)
 
     def close(self) -> None:
-        part = _PartWriter(self.context)
+        part = PartWriter(self.context, self.stage)
         user = UserContext(self.context, part.write)
         with blamed_on(self.stage.name):
             reducer = _classes(self.stage)["Reducer"](user)
@@ -197,7 +177,9 @@ class ScriptReducer(BucketReducer):
                 records = (pickle.loads(pickled) for _, pickled in group)
                 user.key, first = next(records)
                 user.values = chain(first, chain.from_iterable(values for _, values in records))
+                part.key_is_missing = user.key is None
                 reducer.reduce(user)
                 self.context.progress()
+            part.key_is_missing = False
             reducer.close()
-        part.flush()
+        part.close()

@@ -15,6 +15,7 @@ from pydoop_jobs.model.job import Job
 from pydoop_jobs.model.options import Options, PathName, refuse_options
 from pydoop_jobs.model.result import Result
 from pydoop_jobs.output.formats import FORMATS
+from pydoop_jobs.output.own_rows import heading_for, rows_in
 from pydoop_jobs.output.terminal import aligned
 from pydoop_jobs.reading.schema import Expected
 from pydoop_jobs.runner.own_code import OwnCode
@@ -24,6 +25,7 @@ from pydoop_jobs.runner.run import Run
 class JobRequest:
     _job: Job | None  # none for a file of Pydoop classes
     _has_reducer: bool  # among those
+    _columns: tuple[str, ...]
 
     def __init__(self, job: Job | PathName, stdout: BinaryIO | None) -> None:
         """With `stdout` it comes from our own command, which prints the rows and may be forked."""
@@ -43,14 +45,17 @@ class JobRequest:
         if self._job:
             return plan_jobs(self._job.name, [self._job], expected, options, script)
         assert script
-        return plan_script(script, self._has_reducer, expected, options)
+        return plan_script(script, self._has_reducer, self._columns, expected, options)
 
     def deliver(self, run: Run) -> Result:
-        stage, rows = run.stage, None
+        stage, heading, rows = run.stage, run.stage.heading, None
         if "output" in run.options:
             if not run.parts():
                 run.write(f"part-r-00000{FORMATS[stage.format].ending}", run.encoded(stage.format))
             run.publish(PART)
+        elif self.stdout is None and stage.has_classes:
+            rows = rows_in(run.lines())
+            heading = heading_for(stage.columns, max(map(len, rows), default=0))
         elif self.stdout is None:
             rows = [row for block in run.blocks() for row in stage.heading.rows_of(block)]
         else:
@@ -61,11 +66,11 @@ class JobRequest:
                 aligned(stage.heading, run.blocks()) if is_read_by_a_person else run.encoded(form)
             )
             self.stdout.flush()
-        return run.result(stage.heading.names, rows)
+        return run.result(heading.names, rows)
 
     def _load(self, name: str, options: Options, stack: ExitStack) -> Job | None:
         if not name.endswith(".py"):
             raise UsageError(f"no job {name!r}: give a .py file or one of {', '.join(JOBS)}, report")
-        job, self._has_reducer, _ = self._code.load_job(name, options, stack)
+        job, self._has_reducer, _, self._columns = self._code.load_job(name, options, stack)
         beside = job and Path(name).parent / job.layout
         return job._replace(layout=str(beside)) if job and beside and beside.is_file() else job

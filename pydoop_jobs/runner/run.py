@@ -18,6 +18,7 @@ from pydoop_jobs.model.accounts import Accounts
 from pydoop_jobs.model.options import Options, as_list
 from pydoop_jobs.model.result import Result
 from pydoop_jobs.output.formats import FORMATS
+from pydoop_jobs.output.own_rows import OwnRows
 from pydoop_jobs.reading.chunks import line_chunks
 from pydoop_jobs.reading.schema import Expected
 from pydoop_jobs.runner.outcome import Outcome
@@ -150,16 +151,19 @@ class Run:
     def blocks(self, question: int = 0) -> Iterator[bytes]:
         """The result's records. They can be read once."""
         if self.stage.destination is Destination.PARTS:
-            return map(block_of, self._lines())
+            return map(block_of, self.lines())
         return self._outcome.blocks(question)
 
     def encoded(self, form: str) -> Iterator[bytes]:
         null = null_text(self.options)
+        if self.stage.has_classes:
+            return OwnRows(self.stage.columns, form, null).encode(self.lines())
         if self.stage.destination is Destination.PARTS and (form, null) == ("tsv", self.stage.null):
-            return self._lines()
+            return self.lines()
         return FORMATS[form].encoder(self.stage.heading, null).encode(self.blocks())
 
-    def _lines(self) -> Iterator[bytes]:
+    def lines(self) -> Iterator[bytes]:
+        """What tasks wrote, in chunks of whole lines."""
         for part in self.parts():
             blocks = self._task_folders[PART].storage.read(part.path)
             yield from (bytes(chunk) for _, chunk in line_chunks(blocks, 0, None))

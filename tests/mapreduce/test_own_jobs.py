@@ -95,7 +95,7 @@ def test_equal_keys_meet_however_many_there_are(script, tmp_path):
         """
     job = script(mapper, ADDER.format("Reducer", "api.Reducer", 1))
     rows = pydoop_jobs(job, tmp_path / "a.log", "--memory", "64M", *IN_PIECES).rows
-    assert rows == [f"{(number, str(number), str(number))}\t3" for number in range(20_000)]
+    assert rows == [f"{number}\t{number}\t{number}\t3" for number in range(20_000)]
 
 
 def test_a_mapper_alone_gets_whole_csv_rows_in_order(script, tmp_path):

@@ -94,6 +94,12 @@ def test_any_key_of_json_that_some_line_has(rows):
         rows(named("a", "d"), text)
 
 
+def test_the_files_functions_and_the_agent_rules_are_names_too(rows):
+    function = "from pydoop_jobs import dimension\nloud = dimension('path', 'loud')(str.upper)"
+    statement = f"{named('loud', 'param:x', 'device')}\n{function}"
+    assert rows(statement, WEB.replace("curl", "Googlebot/2.1"), where="loud=/A*") == ["/A B|1|bot"]
+
+
 def test_a_mistyped_name(rows):
     with pytest.raises(InputError, match="Did you mean status"):
         rows(named("staus"), WEB)
@@ -104,7 +110,7 @@ def test_a_mistyped_name(rows):
 @pytest.mark.slow
 def test_on_hadoop(job, cluster, tmp_path):
     flags = "--where", "country=中国", "--to", "2013-07-21", f"-D{SPLIT_SIZE}=4000000"
-    there = cluster.run(job(named("guid", "city", "day")), cluster.put(LOG), *flags)
+    there = cluster.run(job(named("guid", "city", "day", "browser")), cluster.put(LOG), *flags)
     here = pydoop_jobs(tmp_path / "job.py", tmp_path / "in.log", *flags)
     assert there.rows == here.rows != []
     assert next(line for line in here.stderr.splitlines() if "lines read" in line) in there.stderr

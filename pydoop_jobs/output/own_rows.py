@@ -1,0 +1,70 @@
+"""The rows that a user's Pydoop classes emit: tab-separated lines, of a width that may not be known."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from fastparse.records import block_of
+from pydoop_jobs.errors import InputError
+from pydoop_jobs.model.question import Heading
+from pydoop_jobs.output.encoders import NULL, Encoder
+from pydoop_jobs.output.formats import FORMATS
+
+
+def heading_for(columns: tuple[str, ...], width: int = 0) -> Heading:
+    """`columns` are the job's own names, if it gives any. With no rows there is no `width`."""
+    if columns and width in (0, len(columns)):
+        return Heading(columns)
+    return Heading(("key", "value") if width in (0, 2) else tuple(f"col{n}" for n in range(width)))
+
+
+def rows_in(texts: Iterable[bytes]) -> list[tuple[str, ...]]:
+    lines = (line for text in texts for line in text.decode(errors="surrogateescape").split("\n")[:-1])
+    return [tuple(line.split("\t")) for line in lines]
+
+
+class OwnRows:
+    """As an `Encoder`, but of whole lines. Plain text takes any bytes, and rows of any width."""
+
+    def __init__(self, columns: tuple[str, ...], form: str, null: bytes) -> None:
+        self._columns, self._form, self._null = columns, form, null
+        self._encoder: Encoder | None = None
+        self._width = len(columns)
+
+    def encoded(self, text: bytes) -> bytes:
+        if self._form == "tsv" and self._null == NULL:
+            return text
+        if self._form == "tsv":
+            return re.sub(rb"(?<![^\t\n])-(?=[\t\n])", lambda _: self._null, text)
+        for line in text.split(b"\n")[:-1]:
+            self._width = self._width or line.count(b"\t") + 1
+            if line.count(b"\t") + 1 != self._width:
+                raise self._misfit(line.decode(errors="replace").split("\t"))
+        encoder = self._started()
+        encoder.printer.add(block_of(_printable(text)))
+        return encoder.take()
+
+    def finish(self) -> bytes:
+        return b"" if self._form == "tsv" else self._started().finish()
+
+    def encode(self, texts: Iterable[bytes]) -> Iterator[bytes]:
+        yield from map(self.encoded, filter(None, texts))
+        yield self.finish()
+
+    def _misfit(self, fields: list[str]) -> InputError:
+        """Of this kind, since another attempt at a task could do no better."""
+        model = "the job's columns" if self._columns else "the first"
+        return InputError(
+            f"--format {self._form} needs rows of {self._width} fields, as {model}, "
+            f"but the job emitted one of {len(fields)}: {fields!s:.200}"
+        )
+
+    def _started(self) -> Encoder:
+        heading = heading_for(self._columns, self._width)
+        self._encoder = self._encoder or FORMATS[self._form].encoder(heading, self._null)
+        return self._encoder
+
+
+def _printable(text: bytes) -> bytes:
+    """As the kernel prints them: the other formats must be UTF-8, and CSV would end a row at a CR."""
+    decoded = text.decode(errors="surrogateescape")
+    return re.sub("[\r\udc80-\udcff]", lambda found: f"%{ord(found[0]) & 255:02X}", decoded).encode()
