@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from importlib.util import find_spec
 from xml.etree import ElementTree
 
 import pytest
@@ -55,7 +56,13 @@ def bench(tmp_path):
 def test_local_race_from_end_to_end(bench):
     bench.run("uv", "--engine", "local", "--size", "300k", "--runs", "2", "--chart", "chart.svg")
     [race] = bench.races
-    assert list(race) == ["pydoop-jobs", "Polars", "DuckDB", "just reading"]
+    assert list(race) == [
+        "pydoop-jobs",
+        "Polars",
+        "DuckDB",
+        *["ClickHouse"] * bool(find_spec("chdb")),
+        "just reading",
+    ]
     ours, polars = (race[name]["figures"]["wall_seconds"] for name in ("pydoop-jobs", "Polars"))
     assert race["Polars"]["ratios"]["wall_seconds"] == polars["median"] / ours["median"]
     assert all(0 < run["query_seconds"] < run["wall_seconds"] for run in race["DuckDB"]["runs"])
@@ -72,6 +79,9 @@ def test_local_race_from_end_to_end(bench):
         "pages daily --tabs --gzip --files 2",
         "uv --layout combined",
         "uv --layout json",
+        pytest.param(
+            "report etl visits --where url=*/item/* --where ip!=116.228.8.0/22", marks=pytest.mark.slow
+        ),
         pytest.param("pv uv vv ip province visits report --days 3", marks=pytest.mark.slow),
         pytest.param("pv uv visits --by url --by month,isp --by col40", marks=pytest.mark.slow),
     ],
@@ -97,6 +107,53 @@ def test_another_answer_gets_no_ratio(bench):
     assert not (bench.folder / "hacked").exists()
 
 
+def test_a_table_is_raced_without_the_standing_conditions(bench):
+    (bench.folder / "pydoop-jobs.toml").write_text('where = ["platform=iPad"]')
+    question = ["--by", "week", "--measure", "pv,uv", "--measure", "sum(fee)", "--where", "url=*/item/*"]
+    bench.run("table", *question, "--lines", "2000", "--engine", "local", *ONCE)
+    assert bench.races[0]["Polars"]["ratios"]
+    assert "table --by week --measure 'pv,uv,sum(fee)' --where 'url=*/item/*', local" in bench.stdout
+
+
+def test_a_feature_is_timed_beside_the_plain_job(bench):
+    question = ["--where", "device!=bot", "--baseline", "uv"]
+    bench.run("uv", *question, "--lines", "500", "--agents", "30", "--engine", "local", *ONCE)
+    [race] = bench.races
+    assert list(race) == ["pydoop-jobs", "plain uv", "just reading"]
+    assert "device" in race["pydoop-jobs"]["commands"][0] and "device" not in race["plain uv"]["commands"][0]
+    assert "times as long as plain uv" in bench.stdout and "30 agents" in bench.stdout
+
+
+PORT = """from pydoop.mapreduce import api
+
+class Mapper(api.Mapper):
+    column = int(open("column.txt").read())
+
+    def map(self, context):
+        context.emit(context.value.split("\\x01")[self.column], 1)
+
+class Reducer(api.Reducer):
+    def reduce(self, context):
+        context.emit(context.key, sum(context.values))
+"""
+
+
+def write_port(folder):
+    """A job file that gives what `pv --by type` does, with data that only --files brings."""
+    (folder / "port.py").write_text(PORT)
+    (folder / "data").mkdir()
+    (folder / "data/column.txt").write_text("4")
+    return ["port.py", "--files", "data/column.txt"]
+
+
+def test_a_job_file_is_timed_beside_the_job_it_replaces(bench):
+    generate(bench.folder / "track.log", lines=300)
+    arguments = [*write_port(bench.folder), "track.log", "--engine", "local", *ONCE, "--against"]
+    for by, status in ("type", 0), ("platform", 1):
+        bench.run(*arguments, f"{OURS} pv {{input}} -o {{output}} --engine local --by {by}", status=status)
+        assert bool(bench.races[0]["your job"]["mismatch"]) == bool(status)
+
+
 def test_interrupt_stops_the_rival_and_cleans_up(bench):
     waits = "sh -c 'echo $$ > pid; exec sleep 600' - {input} {output}"
     process = bench.start("pv", "--lines", "10", "--against", waits, "--engine", "local", *ONCE)
@@ -116,7 +173,11 @@ def test_interrupt_stops_the_rival_and_cleans_up(bench):
         (["uv", "--by", "citty"], "Did you mean city"),
         (["uv", "absent.log"], "does not exist"),
         (["uvv", "--size", "1M"], "'uvv' is no job"),
-        (["visits", "--layout", "json"], "but not visits"),
+        (["visits", "--layout", "json"], "do not have visits on a json log"),
+        (["uv", "--where", "device!=bot"], "do not have device"),
+        (["uv", "--where", "url~("], "cannot read the condition"),
+        (["uv", "--measure", "pv"], "uv takes no --measure"),
+        (["absent.py"], "there is no file absent.py"),
         (["uv", "--layout", "combined", "--broken", "1"], "only a track log"),
         (["uv", "--against", "their-job {input}"], "needs both"),
         (["uv", "--against", "sh -c 'job {input} {output}'"], "cannot stand inside a script"),
@@ -215,6 +276,16 @@ def test_each_answer_on_hadoop_is_read_afresh(tmp_path, sandbox):
     [difference] = bench.races[0]["your job"]["mismatch"]["examples"]
     assert difference["theirs"] == "7" != difference["ours"]
     assert bench.figures["races"][0]["input_bytes"] == (tmp_path / "track.log").stat().st_size
+
+
+@pytest.mark.slow
+def test_a_job_file_on_hadoop(tmp_path, sandbox):
+    bench = Bench(tmp_path, sandbox.environment())
+    theirs = f"{OURS} pv {{input}} -o {{output}} --engine hadoop --by type"
+    options = ["--lines", "300", "--engine", "hadoop", "--runs", "1", "--floor-runs", "0"]
+    bench.run(*write_port(tmp_path), "--against", theirs, *options)
+    [race] = bench.races
+    assert list(race) == ["pydoop-jobs", "your job"] and race["your job"]["ratios"]
 
 
 @pytest.mark.slow

@@ -12,10 +12,10 @@ import pytest
 from fastparse.ranges import RangeTable
 from pydoop_jobs.ip_table import range_table_path
 from pydoop_jobs.tools.bench.cases import Case
-from pydoop_jobs.tools.bench.local import web_workload
 from pydoop_jobs.tools.bench.logs import find_log
 from pydoop_jobs.tools.bench.process import Stopwatch, program
 from pydoop_jobs.tools.bench.rivals.workload import STATIC_ENDINGS, WEB_LAYOUTS
+from pydoop_jobs.tools.bench.workloads import workload
 from pydoop_jobs.tools.generate import generate
 
 CLICKHOUSE = pytest.param(
@@ -54,6 +54,6 @@ def test_rivals_count_pages_and_their_visitors(logs, tmp_path, layout, library):
     log = find_log([str(logs / layout)])
     cases = {Case("uv"): "city", Case("uv", "day"): "day", Case("pv"): "none", Case("province"): "province"}
     for case, by in cases.items():
-        (tmp_path / "work").write_text(json.dumps(web_workload(case, log, str(tmp_path))))
+        (tmp_path / "work").write_text(json.dumps(workload(case, log, str(tmp_path))))
         Stopwatch(tmp_path).run(library, program(f"{library}_jobs", tmp_path / "work"))
         assert sorted((tmp_path / "part-00000").read_text().splitlines()) == expected(logs, case.job, by)

@@ -21,28 +21,33 @@ from pydoop_jobs.model.sizes import parse_size
 from pydoop_jobs.reading.schema import Expected
 from pydoop_jobs.storage.files import OutputFile
 from pydoop_jobs.tools.bench import chart, local, machine, results
-from pydoop_jobs.tools.bench.cases import NAMES, WITHOUT_INPUT, Case, Rules
+from pydoop_jobs.tools.bench.cases import NAMES, WITHOUT_INPUT, Case, Rules, is_job
 from pydoop_jobs.tools.bench.cluster import ClusterVenue
 from pydoop_jobs.tools.bench.contenders import their_job
 from pydoop_jobs.tools.bench.logs import Recipe, find_log, make_log
 from pydoop_jobs.tools.bench.on_hadoop import HadoopRaces
 from pydoop_jobs.tools.bench.race import Race
-from pydoop_jobs.tools.bench.rivals.workload import WEB_JOBS, WEB_LAYOUTS
+from pydoop_jobs.tools.bench.rivals.workload import WEB_LAYOUTS
+from pydoop_jobs.tools.bench.workloads import Unasked, translate
 from pydoop_jobs.tools.generate import LAYOUTS
 
 DEFAULT_SIZE = "500MB"
 _EXAMPLES = """examples:
   ./run.sh bench uv province --size 2G --json figures.json --chart figures.svg
   ./run.sh bench uv --layout json --size 1G
-  ./run.sh bench uv /logs/2013-07-21 --against 'hadoop jar their.jar Main {input} {output}'"""
+  ./run.sh bench table --by week --measure 'pv,uv,sum(fee)' --where 'url=*/item/*'
+  ./run.sh bench uv --where 'device!=bot' --agents 20000 --baseline uv
+  ./run.sh bench my_job.py /logs/2013-07-21 --against 'hadoop jar their.jar Main {input} {output}'"""
 
 
 def main(argv: list[str]) -> int:
     options = _parser().parse_intermixed_args(argv)
-    jobs = list(takewhile(NAMES.__contains__, options.words))
+    jobs = list(takewhile(is_job, options.words))
     inputs = options.words[len(jobs) :]
-    cases = _cases(jobs or ["uv"], options.by)
-    web_layout = _web_layout(options, inputs)
+    options.pieces = next((files for files in reversed(options.files) if isinstance(files, int)), 1)
+    cases = _cases(jobs or ["uv"], options)
+    # The user's own job reads what it likes, on either engine.
+    web_layout = None if all(case.is_own for case in cases) else _web_layout(options, inputs)
     _check(options, cases, inputs, web_layout)
     if web_layout:
         options.engine = "local"
@@ -82,11 +87,12 @@ def _races(
         options.floor_runs,
         not options.no_warm_up,
         options.against,
+        options.baseline and Case(options.baseline),
         *(dict(given) for given in (options.settings, options.our_settings, options.tuned_settings)),
     )
     on_logs = [case for case in cases if case.job not in WITHOUT_INPUT]
     runs_locally, hadoop = _engines(options.engine, inputs) if on_logs else (False, None)
-    if runs_locally:
+    if runs_locally and not all(case.is_own for case in on_logs):
         local.check_libraries()
     here = local.LocalRaces(scratch, rules._replace(against=None) if hadoop else rules)
     cluster = HadoopRaces(ClusterVenue(hadoop, scratch, stack), scratch, rules, on_logs) if hadoop else None
@@ -130,8 +136,18 @@ def _engines(engine: str | None, inputs: list[str]) -> tuple[bool, Hadoop | None
     return True, hadoop
 
 
-def _cases(jobs: list[str], groupings: list[str]) -> list[Case]:
-    cases = [Case(job, by) for job in jobs for by in (groupings if groupings and job in JOBS else [None])]
+def _cases(jobs: list[str], options: argparse.Namespace) -> list[Case]:
+    measure = ",".join(options.measure) if options.measure else None
+    files = ",".join(files for files in options.files if isinstance(files, str)) or None
+    cases = []
+    for job in jobs:
+        if job in WITHOUT_INPUT:
+            cases.append(Case(job))
+            continue
+        case = Case(
+            job, None, measure if job == "table" else None, tuple(options.where), options.dimensions, files
+        )
+        cases += [case._replace(by=by) for by in options.by if job != "report"] or [case]
     return list(dict.fromkeys(cases))
 
 
@@ -143,19 +159,20 @@ def _recipes(options: argparse.Namespace, cases: list[Case]) -> Iterator[tuple[R
     for size in sizes:
         for layout, group in (options.layout or "track2013", others), ("ads", ads):
             if group:
-                shape = options.days, options.broken, options.agents, options.files, options.gzip
+                shape = options.days, options.broken, options.agents, options.pieces, options.gzip
                 yield Recipe(size, options.lines, options.seed, layout, *shape), group
 
 
 def _check(options: argparse.Namespace, cases: list[Case], inputs: list[str], web_layout: str | None) -> None:
     """Mistakes are found before minutes go into making the input."""
     shapes_input = options.size or options.lines or options.layout or options.gzip or options.broken
-    if inputs and (shapes_input or options.agents or options.files > 1 or options.days > 1):
+    if inputs and (shapes_input or options.agents or options.pieces > 1 or options.days > 1):
         raise UsageError(f"{inputs[0]!r} is no job, so it is an INPUT, which leaves no made-up log to shape")
     if inputs and all(case.job in WITHOUT_INPUT for case in cases):
         raise UsageError(f"{cases[0].job} takes no INPUT")
-    if options.by and not any(case.by for case in cases):
-        raise UsageError(f"{cases[0].job} takes no --by")
+    for name in "by", "measure", "where":
+        if getattr(options, name) and not any(getattr(case, name) for case in cases):
+            raise UsageError(f"{cases[0].job} takes no --{name}")
     if options.size and options.lines:
         raise UsageError("give either --size or --lines")
     if not all(map(parse_size, options.size)):
@@ -168,27 +185,46 @@ def _check(options: argparse.Namespace, cases: list[Case], inputs: list[str], we
         raise UsageError(
             f"the Java rivals read only the track log; time a {web_layout} log with --engine local"
         )
+    has_own_rival = options.against or options.baseline
     for case in cases:
-        if web_layout and case.job not in (*WEB_JOBS, *WITHOUT_INPUT):
+        if case.job not in WITHOUT_INPUT:
+            _check_case(case, web_layout, needs_libraries=not has_own_rival and options.engine != "hadoop")
+
+
+def _check_case(case: Case, web_layout: str | None, needs_libraries: bool) -> None:
+    for file in filter(None, (case.job if case.is_own else None, case.functions)):
+        if not Path(file).is_file():
+            raise UsageError(f"there is no file {file}")
+    if case.job != "ad-age" and not (case.is_own or case.functions or web_layout):
+        job = JOBS.get(case.job, JOBS["pv"])  # which has the conditions that report has
+        plan_jobs(case.job, [job], Expected((load_layout("track"),)), case.options())
+    if needs_libraries and not case.is_own:
+        try:
+            translate(case, web_layout)
+        except Unasked as lacking:
             raise UsageError(
-                f"on a {web_layout} log the rivals have {', '.join(WEB_JOBS)}, but not {case.job}"
-            )
-        if case.by and not web_layout:
-            plan_jobs(case.job, [JOBS[case.job]], Expected((load_layout("track"),)), {"by": [case.by]})
+                f"the rivals do not have {lacking}. Time it beside a plain job of ours with --baseline JOB, "
+                "or beside your own with --against"
+            ) from None
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="pydoop-jobs bench",
         usage="%(prog)s [JOB ...] [INPUT ...] [OPTION ...]",
-        description="Time our jobs beside Polars and DuckDB on this machine, and beside Java on Hadoop.\n"
+        description="Time our jobs beside Polars, DuckDB and ClickHouse here, and beside Java on Hadoop.\n"
         "A rival whose answer differs from ours gets no ratio, and the status is then 1.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("words", metavar="JOB", nargs="*", help=f"{', '.join(NAMES)}; default uv. Any INPUT follows the jobs")
+    add(
+        "words",
+        metavar="JOB",
+        nargs="*",
+        help=f"{', '.join(NAMES)} or FILE.py; default uv. Any INPUT follows",
+    )
     add("--engine", choices=("local", "hadoop"), help="default: local, and also hadoop on a cluster's client")
     add(
         "--by",
@@ -196,6 +232,23 @@ def _parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         help="repeat it to time several groupings",
+    )
+    add("--measure", metavar="NAME[,NAME...]", action="append", help="for table")
+    add("--where", metavar="CONDITION", action="append", default=[], help="the config file's are left out")
+    add("--dimensions", metavar="FILE.py", help="your own functions, for --by, --where and --measure")
+    add(
+        "--files",
+        metavar="FILE[,FILE...]",
+        action="append",
+        default=[],
+        type=lambda text: _positive(text) if text.isdecimal() else text,
+        help="modules and data that your job needs; a number divides the made-up log into that many files",
+    )
+    add(
+        "--baseline",
+        metavar="JOB",
+        choices=JOBS,
+        help="also time this plain job of ours, to see what yours adds",
     )
     add(
         "--against", metavar="COMMAND", help="your own job, with {input} and {output}; it writes part-* files"
@@ -222,12 +275,11 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "--layout",
         choices=LAYOUTS,
-        help="as for generate; combined and json are timed locally, also beside ClickHouse",
+        help="as for generate; combined and json are timed locally",
     )
     add("--agents", metavar="N", type=_positive, help="N different user agents, as for generate")
     add("--tabs", action="store_const", dest="layout", const="track2015", help="the 85-field tab layout")
-    add("--files", metavar="N", type=_positive, default=1, help="divide it into N files")
-    add("--gzip", action="store_true", help="compress them; --size is that of the text")
+    add("--gzip", action="store_true", help="compress it; --size is that of the text")
 
     add = parser.add_argument_group("runs").add_argument
     add("--runs", metavar="N", type=_positive, help="default 5 locally and 3 on Hadoop")

@@ -19,7 +19,7 @@ def fixed(name: str, command: CommandLine, runs: int, is_floor: bool = False) ->
 
 
 def our_job(arguments: Sequence[str], inputs: Sequence[str], output: str, *options: str) -> CommandLine:
-    return CommandLine([*OUR_COMMAND, *arguments, *inputs, "-o", output, *options])
+    return CommandLine([*OUR_COMMAND, *arguments, *inputs, "-o", output, "--skip-standing", *options])
 
 
 def line_up(
@@ -35,12 +35,17 @@ def line_up(
     """Ours with these `options`, the engine's `rivals`, and those that race on either engine."""
     contenders = [fixed(OURS, our_job(case.arguments(), inputs, output, *options), runs), *rivals]
     if case.job == "report":
+        _, *given = case.arguments()
         tables = [
-            our_job(one.command(), inputs, f"{output}/{name}", *options) for name, one in TABLES.items()
+            our_job([*one.command(), *given], inputs, f"{output}/{name}", *options)
+            for name, one in TABLES.items()
         ]
         contenders.append(Contender(ONE_BY_ONE, lambda: tables, or_else(rules.usual_runs, one_by_one_runs)))
     if rules.against:
         contenders.append(fixed(YOURS, their_job(rules.against, inputs, output), runs))
+    if plain := rules.baseline:  # as a floor, since its answer is another
+        command = our_job(plain.arguments(), inputs, output, *options)
+        contenders.append(fixed(f"plain {plain}", command, runs, is_floor=True))
     return contenders
 
 

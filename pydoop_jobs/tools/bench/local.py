@@ -12,7 +12,6 @@ from pydoop_jobs.engines.hadoop.javac import find_java
 from pydoop_jobs.errors import UsageError
 from pydoop_jobs.ip_table import range_table_path
 from pydoop_jobs.reading.compression import GZIP
-from pydoop_jobs.report.tables import TABLES
 from pydoop_jobs.storage.disk import LocalStorage
 from pydoop_jobs.storage.protocol import Location
 from pydoop_jobs.tools.bench import java_tools
@@ -22,7 +21,7 @@ from pydoop_jobs.tools.bench.ip_files import ip_files
 from pydoop_jobs.tools.bench.logs import Log, Recipe, make_log
 from pydoop_jobs.tools.bench.process import CommandLine, Stopwatch, program
 from pydoop_jobs.tools.bench.race import OURS, Contender, Race, run_race, warm_up
-from pydoop_jobs.tools.bench.rivals.workload import DERIVED, WEB_DIMENSIONS, Breakdown, Workload
+from pydoop_jobs.tools.bench.workloads import Unasked, workload
 
 RUNS, STARTUP_RUNS, LOOKUP_RUNS = 5, 25, 3
 LOOKUP_ADDRESSES, LOOKUP_PASSES = 1_000_000, 5
@@ -33,6 +32,7 @@ _METHOD = (
     "addresses, so on a dirty log their answers differ."
 )
 _NO_CLICKHOUSE = " ClickHouse is left out, since it is not installed: pip install 'pydoop-jobs[bench]'"
+_NOT_IN_CLICKHOUSE = ("etl", "visits", "report", "ad-age")
 _ENGINE = ("--engine", "local")
 
 
@@ -41,13 +41,6 @@ def check_libraries() -> None:
         raise UsageError(
             f"the local benchmark needs {' and '.join(missing)}: pip install 'pydoop-jobs[bench]'"
         )
-
-
-def web_workload(case: Case, log: Log, output: str) -> Workload | None:
-    by = case.dimensions(of_web_log=True)
-    if not WEB_DIMENSIONS.issuperset(by):
-        return None
-    return Workload(log.files, str(ip_files()), output, [Breakdown("", case.job, by)], log.web_layout())
 
 
 class LocalRaces:
@@ -60,22 +53,29 @@ class LocalRaces:
         runs = or_else(self._rules.runs, RUNS)
         floors = self._floors(log, or_else(self._rules.floor_runs, runs))
         for case in cases:
-            rivals, note = [], "The libraries' programs do not have this grouping."
-            if work := self._workload(case, log):
-                file = self._scratch / "workload.json"
-                file.write_text(json.dumps(work))
-                libraries, note = dict(LIBRARIES), _METHOD
-                if work.web_layout and find_spec("chdb"):
-                    libraries["ClickHouse"] = "chdb"
-                elif work.web_layout:
-                    note += _NO_CLICKHOUSE
-                rivals = [
-                    fixed(name, program(f"{module}_jobs", file), runs) for name, module in libraries.items()
-                ]
+            rivals, note = self._libraries(case, log, runs)
             contenders = line_up(
                 case, log.arguments, self.output.path, _ENGINE, rivals, self._rules, runs, runs
             )
             yield self._run(Race(case, "local", log.name, log.size, contenders + floors, [note]))
+
+    def _libraries(self, case: Case, log: Log, runs: int) -> tuple[list[Contender], str]:
+        """And a note on them."""
+        try:
+            work = workload(case, log, self.output.path)
+        except Unasked as lacking:
+            return [], f"The libraries' programs do not have {lacking}."
+        file = self._scratch / "workload.json"
+        file.write_text(json.dumps(work))
+        libraries, note = dict(LIBRARIES), _METHOD
+        if case.job in _NOT_IN_CLICKHOUSE or work.separator == ",":
+            note += f" ClickHouse's program does not have {case.job}{' on CSV' * (work.separator == ',')}."
+        elif find_spec("chdb"):
+            libraries["ClickHouse"] = "chdb"
+        else:
+            note += _NO_CLICKHOUSE
+        rivals = [fixed(name, program(f"{module}_jobs", file), runs) for name, module in libraries.items()]
+        return rivals, note
 
     def startup(self, seed: int) -> Race:
         log = make_log(Recipe(None, 100, seed), self._scratch / "startup")
@@ -122,31 +122,3 @@ class LocalRaces:
             zcat = CommandLine(["xargs", "-0", "-a", str(names), "zcat"], keeps_stdout=False)
             floors.append(fixed("zcat alone", zcat, runs, is_floor=True))
         return floors
-
-    def _workload(self, case: Case, log: Log) -> Workload | None:
-        if log.web_layout():
-            return web_workload(case, log, self.output.path)
-        if case.job == "report":
-            tables = [
-                Breakdown(name, one.job_name, Case(one.job_name, one.by).dimensions(), one.top)
-                for name, one in TABLES.items()
-            ]
-        else:
-            tables = [Breakdown("", case.job, case.dimensions())]
-        is_known = all(name in DERIVED or name[3:].isdigit() for table in tables for name in table.by)
-        if case.by and (case.job in ("etl", "ad-age") or not is_known):
-            return None
-        head = log.text().head
-        first = next(iter(head.splitlines()), b"").decode(errors="replace")
-        separator = "\x01" if "\x01" in first else "\t" if "\t" in first else ","
-        is_csv = separator == ","
-        return Workload(
-            log.files,
-            str(ip_files()),
-            self.output.path,
-            tables,
-            separator=separator,
-            line_end="\r" if b"\r" in head and b"\n" not in head else "\n",
-            has_header=not first[:1].isdigit() if is_csv else first.split(separator)[1] == "url",
-            time="col0" if is_csv else Case("pv", "time").dimensions()[0],
-        )

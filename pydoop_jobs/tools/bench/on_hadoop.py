@@ -64,15 +64,18 @@ class HadoopRaces:
         ]
         for case in cases:
             contenders = [one for one in (*self._contenders(case, stored), *floors) if one.runs]
-            race = Race(case, "hadoop", stored.name, stored.size, contenders, [_METHOD])
+            notes = [_METHOD] if _java_can(case) else [_METHOD, f"The Java rivals do not have {case}."]
+            race = Race(case, "hadoop", stored.name, stored.size, contenders, notes)
             run_race(self._venue, race)
             yield race
 
     def _warm_up(self, cases: list[Case], stored: Log) -> None:
         """Tasks get new JVMs, so only what nodes cache can be warm. One small job each does that."""
         case = max(cases, key=lambda case: (case.job in _LOOKING_UP, _java_can(case)))
-        names = {OURS, TUNED, *([USUAL] if stored.size <= SMALL else [])} - self._warmed
-        contenders = self._contenders(Case("pv") if case.job == "ad-age" else case, self._few_lines)
+        java = [TUNED, *([USUAL] if stored.size <= SMALL else [])] if _java_can(case) else []
+        names = {OURS, *java} - self._warmed
+        suits_any_log = case.job != "ad-age" and not case.is_own
+        contenders = self._contenders(case if suits_any_log else Case("pv"), self._few_lines)
         warm_up(self._venue, [one for one in contenders if one.runs and one.name in names])
         self._warmed |= names
 
@@ -134,6 +137,8 @@ class HadoopRaces:
 
 
 def _java_can(case: Case) -> bool:
+    if case.where or case.functions:
+        return False
     if case.job in ("pv", "uv"):
         return all(name[3:].isdigit() for name in case.dimensions())
     return case.job in ("province", "etl") and not case.by

@@ -7,20 +7,25 @@ from collections.abc import Iterable
 
 import duckdb
 
+from pydoop_jobs.tools.bench.rivals.sql import like, plain_tests
 from pydoop_jobs.tools.bench.rivals.workload import (
     AGENT,
     BLOCK_BITS,
     ETL_COLUMNS,
+    HOSTS,
     IP,
     JSON_KEYS,
     LOGGED_DAY,
     MISSING_WORDS,
-    REFERER,
+    PARAM,
+    PLACES_KEPT,
     SESSION,
     STATIC_URL,
     TIME_LENGTHS,
     URL,
     Breakdown,
+    Condition,
+    Figure,
     Workload,
     perform,
 )
@@ -56,7 +61,23 @@ def _scan(work: Workload) -> str:
     if work.tables[0].job == "ad-age":
         return f"read_csv({_files(work)}, header = true, delim = ',')"
     views = _page_requests(work) if work.web_layout else _track_views(work)
-    return _with_places(work, views) if work.place_columns else views
+    views = _with_places(work, views) if work.place_columns else views
+    return f"(FROM {views} WHERE {' AND '.join(map(_holds, work.conditions))})" if work.conditions else views
+
+
+def _number(column: str) -> str:
+    return f"try_cast({column} AS DECIMAL(18, {PLACES_KEPT}))"
+
+
+def _holds(condition: Condition) -> str:
+    column = condition.column
+    tests = plain_tests(condition, _text, _number(column))
+    for pattern in map(like, condition.wildcards):
+        tests.append(f"{column} LIKE {_text(pattern)}" + " ESCAPE '\\'" * ("\\" in pattern))
+    if regex := condition.network_regex if condition.networks else condition.regex:
+        tests.append(f"regexp_matches({column}, {_text(regex)})")
+    found = " OR ".join(tests + [f"{column} IS NULL"] * condition.takes_missing)
+    return f"({found}) IS NOT TRUE" if condition.is_negated else f"({found})"
 
 
 def _schema(names: Iterable[str]) -> str:
@@ -89,13 +110,22 @@ def _page_requests(work: Workload) -> str:
 
 def _track_views(work: Workload) -> str:
     views = _fields(work, work.separator, work.width, MISSING_WORDS)
+    if work.needle and work.fields == {URL}:  # faster: only a line that may match is cut
+        lines = _fields(work, "\x02", 1, [])
+        url = f"split_part(col0, {_text(work.separator)}, 2)"
+        views = f"(SELECT {url} AS {URL} FROM {lines} WHERE contains(col0, {_text(work.needle)}))"
     derived = {name: f"left({work.time}, {length})" for name, length in TIME_LENGTHS.items()}
     # Splitting is faster than one regular expression.
     derived["path"] = (
         "CASE strpos(address, '/') WHEN 0 THEN '/' ELSE substr(address, strpos(address, '/')) END"
     )
-    host = f"split_part(split_part(split_part({REFERER}, '/', 3), '?', 1), ':', 1)"
-    derived["referer_host"] = f"nullif(lower({host}), '')"
+    for name, column in HOSTS.items():
+        host = f"split_part(split_part(split_part({column}, '/', 3), '?', 1), ':', 1)"
+        derived[name] = f"nullif(lower({host}), '')"
+    derived["week"] = f"date_trunc('week', try_cast({work.time} AS DATE))"
+    for name in work.parameters:
+        value = f"url_decode(replace(regexp_extract({URL}, '[?&]{name}=([^&#]*)', 1), '+', ' '))"
+        derived[PARAM + name] = f"CASE WHEN contains({URL}, '{name}=') THEN nullif({value}, '') END"
     topic = f"nullif(regexp_extract({URL}, 'topicId=([0-9]+)', 1), '')"
     derived["page_id"] = f"CASE WHEN contains({URL}, 'topicId=') THEN {topic} END"
     if "path" in work.dimensions:
@@ -115,6 +145,23 @@ def _with_places(work: Workload, views: str) -> str:
         ON block = number >> {BLOCK_BITS} AND number BETWEEN first AND last)"""
 
 
+def _figure(figure: Figure) -> str:
+    column = figure.column
+    if figure.function == "count":
+        return "count(*)"
+    if figure.function == "distinct":  # CASE is faster than FILTER
+        value = f"CASE WHEN {URL} IS NOT NULL THEN {column} END" if figure.needs_url else column
+        return f"count(DISTINCT {value})"
+    number = _number(column)
+    exact = f"{figure.function}({number})"
+    if figure.function == "avg":  # its own is a float, as is any quotient but that of whole numbers
+        total, count = f"(sum({number}) * 1000000)::HUGEINT", f"count({number})"
+        raised = f"(2 * abs({total}) + {count})"
+        half_to_even = f"{raised} // (2 * {count}) - ({raised} % (4 * {count}) = 2 * {count})::INT"
+        exact = f"(sign({total}) * ({half_to_even}))::DECIMAL(30, 0) * 0.000001"
+    return f"regexp_replace(({exact})::VARCHAR, '[.]?0*$', '')"
+
+
 def _query(work: Workload, table: Breakdown, views: str) -> str:
     if table.job == "ad-age":
         return f"SELECT age, count(*) FROM {views} WHERE Approved_Conversion >= 1 GROUP BY age"
@@ -122,7 +169,7 @@ def _query(work: Workload, table: Breakdown, views: str) -> str:
         return f"SELECT {', '.join(ETL_COLUMNS)} FROM {views}"
     source = f"{views} WHERE {' AND '.join(f'{name} IS NOT NULL' for name in work.required(table)) or 'true'}"
     keys = ", ".join(table.by) or "'count'"
-    if table.job == "province" and table.by == ["province"]:
+    if table.marks_no_address:
         keys = f"CASE WHEN {IP} IS NULL THEN '+' ELSE province END"
 
     if table.job == "visits":
@@ -132,12 +179,13 @@ def _query(work: Workload, table: Breakdown, views: str) -> str:
         source = f"(SELECT {visit}, count(*) AS n, {length} AS length FROM {source} GROUP BY ALL)"
         measures = "count(*) AS measure, sum(n), count_if(n = 1), sum(length)"
     else:
-        counted = work.distinct(table)
-        measures = f"count(DISTINCT {counted}) AS measure" if counted else "count(*) AS measure"
+        measures = ", ".join(map(_figure, work.figures(table))) + " AS measure"
 
     query = f"SELECT {keys}, {measures} FROM {source} GROUP BY ALL"
     if work.respells_day:
         query = f"SELECT * REPLACE (strptime(day, '{LOGGED_DAY}')::DATE AS day) FROM ({query})"
+    if "week" in table.by:
+        query = f"SELECT * REPLACE (strftime(week, '%G-W%V') AS week) FROM ({query})"
     if "path" in table.by:  # once a group, as a well-formed log spells a path in one way
         query = f"SELECT * REPLACE (coalesce(try(url_decode(path)), path) AS path) FROM ({query})"
     if table.top:

@@ -12,22 +12,29 @@ import polars as pl
 from pydoop_jobs.tools.bench.rivals.workload import (
     AGENT,
     ETL_COLUMNS,
+    HOSTS,
     IP,
     JSON_KEYS,
     LOGGED_DAY,
     MISSING_WORDS,
-    REFERER,
+    PARAM,
+    PLACES_KEPT,
     SESSION,
     STATIC_URL,
     TIME_LENGTHS,
     URL,
     Breakdown,
+    Condition,
+    Figure,
     Workload,
     perform,
 )
 
 # Python 3.10 has only Polars 1, which neither needs nor takes this.
 _SINCE_POLARS_2: dict[str, Any] = {} if pl.__version__.startswith("1.") else {"extra_columns": "ignore"}
+# Escapes come first, to win over a bare %.
+_AS_HEX = {f"%{code:02{case}}": f"{code:02x}" for code in range(256) for case in "xX"}
+_AS_HEX |= {chr(code): f"{code:02x}" for code in range(32, 127)} | {"+": "20"}
 
 
 def run(work: Workload) -> None:
@@ -60,7 +67,38 @@ def _ad_age(work: Workload) -> pl.LazyFrame:
 
 def _scan(work: Workload) -> pl.LazyFrame:
     views = _page_requests(work) if work.web_layout else _track_views(work)
-    return _with_places(work, views) if work.place_columns else views
+    views = _with_places(work, views) if work.place_columns else views
+    return views.filter(map(_holds, work.conditions)) if work.conditions else views
+
+
+def _number(text: pl.Expr) -> pl.Expr:
+    return text.cast(pl.Decimal(38, PLACES_KEPT), strict=False)
+
+
+def _holds(condition: Condition) -> pl.Expr:
+    value = pl.col(condition.column)
+    tests = [_fits(value, pieces) for pieces in condition.wildcards]
+    if condition.values:
+        tests.append(value.is_in(condition.values))
+    if regex := condition.network_regex if condition.networks else condition.regex:
+        tests.append(value.str.contains(regex))
+    if condition.least:
+        tests.append(_number(value) >= _number(pl.lit(condition.least)))
+    if condition.greatest:
+        tests.append(_number(value) <= _number(pl.lit(condition.greatest)))
+    found = pl.any_horizontal(tests or [value == ""]).fill_null(condition.takes_missing)
+    return ~found if condition.is_negated else found
+
+
+def _fits(value: pl.Expr, pieces: list[str]) -> pl.Expr:
+    match pieces:
+        case ["", inner, ""]:
+            return value.str.contains(inner, literal=True)
+        case [start, ""]:
+            return value.str.starts_with(start)
+        case ["", end]:
+            return value.str.ends_with(end)
+    return value.str.contains(f"^{'.*'.join(map(pl.escape_regex, pieces))}$")
 
 
 def _fields(work: Workload, separator: str, width: int, missing: list[str] | None) -> pl.LazyFrame:
@@ -108,7 +146,13 @@ def _track_views(work: Workload) -> pl.LazyFrame:
     # Splitting is faster than one regular expression.
     after_host = _piece(_before(_before(pl.col(URL), "?"), "#"), "/", 3, rest=True).fill_null("")
     derived["path"] = pl.when(pl.col(URL).is_not_null()).then("/" + after_host)
-    derived["referer_host"] = _before(_before(_piece(pl.col(REFERER), "/", 2), "?"), ":").str.to_lowercase()
+    for name, column in HOSTS.items():
+        derived[name] = _before(_before(_piece(pl.col(column), "/", 2), "?"), ":").str.to_lowercase()
+    derived["week"] = derived["day"].str.to_date("%Y-%m-%d", strict=False).dt.truncate("1w")
+    for name in work.parameters:
+        # Polars cannot decode a URL. Going by way of hex is faster than calling Python.
+        spelled = pl.col(URL).str.extract(f"[?&]{name}=([^&#]+)").str.replace_many(_AS_HEX, leftmost=True)
+        derived[PARAM + name] = spelled.str.decode("hex", strict=False).cast(pl.String)
     derived["page_id"] = pl.col(URL).str.extract("topicId=([0-9]+)")
     return views.with_columns(**{name: derived[name] for name in work.dimensions & derived.keys()})
 
@@ -139,12 +183,31 @@ def _with_places(work: Workload, views: pl.LazyFrame) -> pl.LazyFrame:
     )
 
 
+def _figure(figure: Figure) -> pl.Expr:
+    if figure.function == "count":
+        return pl.len()
+    value = pl.col(figure.column)
+    if figure.function == "distinct":
+        return (
+            (value.filter(pl.col(URL).is_not_null()) if figure.needs_url else value).drop_nulls().n_unique()
+        )
+    number = _number(value)
+    count = pl.when(number.count() > 0).then(number.count())
+    exact = {
+        "sum": pl.when(number.count() > 0).then(number.sum()),
+        "avg": (number.sum().cast(pl.Decimal(38, 18)) / count).round(6, "half_to_even"),  # its own is a float
+        "min": number.min(),
+        "max": number.max(),
+    }[figure.function]
+    return exact.cast(pl.String).str.replace("[.]?0*$", "")
+
+
 def _result(work: Workload, table: Breakdown, views: pl.LazyFrame) -> pl.LazyFrame:
     if table.job == "etl":
         return views.select(ETL_COLUMNS)
     for name in work.required(table):
         views = views.filter(pl.col(name).is_not_null())
-    if table.job == "province" and table.by == ["province"]:
+    if table.marks_no_address:
         views = views.with_columns(
             province=pl.when(pl.col(IP).is_null()).then(pl.lit("+")).otherwise("province")
         )
@@ -162,6 +225,8 @@ def _result(work: Workload, table: Breakdown, views: pl.LazyFrame) -> pl.LazyFra
             (pl.col("views") == 1).sum().alias("bounces"),
             pl.sum("seconds"),
         ]
+    elif table.figures:
+        measures = [_figure(one).alias(f"figure{number}") for number, one in enumerate(table.figures)]
     elif counted := work.distinct(table):
         measures = [pl.col(counted).n_unique().alias("len")]
     else:
@@ -172,6 +237,8 @@ def _result(work: Workload, table: Breakdown, views: pl.LazyFrame) -> pl.LazyFra
     result = views.group_by(table.by).agg(measures)
     if work.respells_day:
         result = result.with_columns(pl.col("day").str.to_date(LOGGED_DAY))
+    if "week" in table.by:
+        result = result.with_columns(pl.col("week").dt.strftime("%G-W%V"))
     if "path" in table.by:  # once a group, as a well-formed log spells a path in one way
         result = result.with_columns(pl.col("path").map_batches(_decoded, pl.String))
     if table.top:
