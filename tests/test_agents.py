@@ -3,10 +3,14 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
 
 import pytest
+import regex
+import yaml_rs
 from device_detector.parser.settings import OPERATING_SYSTEMS
-from device_detector.yaml_loader import regex_list
+from device_detector.settings import BOUNDED_REGEX, ROOT
 from support.commands import shared_sample
 
 from pydoop_jobs import agents
@@ -41,6 +45,13 @@ CASES = [
     ("Mozilla/5.0 (compatible; Baiduspider/2.0; +http://example.com/)", "Baidu Spider", None, "bot"),
     (ANDROID % "K" + " (compatible; Googlebot/2.1)", "Googlebot", "Android", "bot"),
     ("Mozilla/5.0 (compatible; brand-new-crawler/0.1)", "Generic Bot", None, "bot"),
+    ("okhttp/4.12.0", "OkHttp", "Android", None),
+    (
+        f"Mozilla/5.0 (Phone; OpenHarmony 5.0) {WEBKIT} Chrome/114.0 Mobile",
+        "Chrome Mobile",
+        "OpenHarmony",
+        "mobile",
+    ),
     ("curl/8.5.0", "curl", None, "bot"),
     ("python-requests/2.32.3", "Python Requests", None, "bot"),
     ("what is this", None, None, None),
@@ -119,9 +130,15 @@ def test_the_index_hides_no_match_and_adds_none(pattern, matching, other):
     assert [agent for agent in matching + other if rules.first(agent)] == matching
 
 
+@cache
+def rules_in(file):
+    rules = yaml_rs.loads(Path(ROOT, f"regexes/upstream/{file}.yml").read_text("utf-8"))
+    return [{**rule, "regex": regex.compile(BOUNDED_REGEX.format(rule["regex"]), regex.I)} for rule in rules]
+
+
 def first_rule(agent, *files):
     """What the library's own expressions give, tried one by one."""
-    rules = (rule for file in files for rule in regex_list((f"upstream/{file}.yml",)))
+    rules = (rule for file in files for rule in rules_in(file))
     return next((rule for rule in rules if rule["regex"].search(agent[: agents.MAX_LENGTH])), None)
 
 

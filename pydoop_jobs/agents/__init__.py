@@ -77,7 +77,10 @@ class _Detector:
         if self.bot(agent):
             return "bot"
         if not (brand := self._brands.first(agent)):
-            return _DEVICES.get(self._unbranded(agent[:MAX_LENGTH], None, self._system(agent)).dtype())
+            system = self._system(agent)
+            if system.get("family") in ("Android", "OpenHarmony") and system["name"] != "Android":
+                system = {"name": "Android"}  # their browsers tell a phone from a tablet as Android's do
+            return _DEVICES.get(self._unbranded(agent[:MAX_LENGTH], None, system).dtype())
         kind, table = brand.value
         model = table and (self._models.get(table) or self._models.setdefault(table, Rules(table))).first(
             agent
