@@ -180,7 +180,8 @@ class Accounts:
         """Raise if too many of the lines were rejected, or of the values that a column was given."""
         spoiled = [values for _, values in sorted(self._values.items()) if values.are_too_bad(max_percent)]
         cause = f"{max(spoiled, key=lambda values: values.bad / values.given)}. " if spoiled else ""
-        if unusable := self._unusable(max_percent):
+        unusable = self._unusable(max_percent)
+        if unusable and not (cause and _main_reason(unusable[2]) == "not a number"):
             where, name, lines = unusable
             hints = [hint for reason, hint in _HINTS.items() if reason in lines.rejected]
             advice = advice_on(name) or "--layout reads other logs, and --max-rejected PERCENT allows more."
@@ -250,6 +251,10 @@ def _add(total: list[int], tallies: Iterable[int]) -> None:
 
 def _rejected(lines: LineCounts) -> int:
     return sum(lines.rejected.values())
+
+
+def _main_reason(lines: LineCounts) -> str:
+    return max(lines.rejected, key=lines.rejected.__getitem__)
 
 
 def _percent_rejected(lines: LineCounts) -> float:

@@ -64,7 +64,7 @@ def test_with_no_input_a_job_takes_the_sample_and_says_so(job):
         ("uv --by day,day", "twice"),
         ("uv --by ''", "has no ''"),
         ("uv --where platform", "DIM=VALUE"),
-        ("uv --where fee>much", "whole numbers"),
+        ("uv --where fee>much", "compares numbers"),
         ("uv --from 2013-02-30", "not a day"),
         ("uv --from 2013-07-22 --to 2013-07-21", "is after"),
         ("uv --top 0", "1 or more"),

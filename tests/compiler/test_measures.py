@@ -60,7 +60,7 @@ def test_a_bad_value_rejects_its_line_but_other_measures_keep_it(ask):
     with pytest.raises(InputError, match="1 of 3 values of fee"):
         ask(FEES, text)
     result = ask(FEES, text, max_rejected=40)
-    assert result.rows[-1] == ("c", 2, 0, 0, 1) and result.lines.rejected == {"not a whole number": 1}
+    assert result.rows[-1] == ("c", 2, 0, 0, 1) and result.lines.rejected == {"not a number": 1}
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def values(rows, make, *then, lines=None):
     for step in then:
         columns.append(step(columns[-1]))
     columns.append(WhereMissing(columns[-1], columns[-1], b"(missing)"))
-    printer = TsvPrinter(1, 0)
+    printer = TsvPrinter(1)
     scanner = Scanner(lines or Lines(b"\t"), columns, [Query(0, [], [], Printing(printer, columns[-1]))])
     scanner.scan("".join("\t".join(("row", *(each or "" for each in row))) + "\n" for row in rows).encode())
     return [None if value == "(missing)" else value for value in printer.take().decode().split("\n")[:-1]]

@@ -58,7 +58,7 @@ def _reader():
     columns += [Shaped(first, shape) for shape in Shape]
     client = ClientAddress(second, first, second)
     key = Joined(b"\t", *columns, address := ClientText(client))
-    printer = TsvPrinter(len(columns) + 1, 0)
+    printer = TsvPrinter(len(columns) + 1)
     scanner = Scanner(
         Lines(b"\x01"), [*columns, client, address, key], [Query(0, [], [], Printing(printer, key))]
     )

@@ -38,11 +38,11 @@ def ask(tmp_path):
 )
 def test_other_lines_do_not_excuse_bad_numbers(job, where, others, ask, tmp_path):
     log = orders(9, 106, 3000, **others)
-    offset = log.index(line(order_code="o", fee="12.50"))
+    offset = log.index(line(order_code="o", fee="$12.50"))
     with pytest.raises(InputError) as refusal:
         ask(job, log, where=where)
     told = (
-        f"106 of 115 values of fee are not whole numbers, such as '12.50' ({tmp_path}/a.log, byte {offset})"
+        f"106 of 115 values of fee are not numbers, such as '$12.50' ({tmp_path}/a.log, byte {offset})"
     )
     assert told in str(refusal.value)
 
@@ -72,8 +72,8 @@ def test_how_many_bad_numbers_are_too_many(job, good, bad, allowed, figure, ask)
         assert ask(job, log, **options).rows == [(figure,)]
 
 
-def test_the_column_is_named_also_when_its_whole_file_is_rejected(ask):
-    with pytest.raises(InputError, match=r"a\.log is unusable.* values of fee .* such as '12\.50'"):
+def test_a_column_that_is_not_numeric_is_named_and_the_layout_is_not_blamed(ask):
+    with pytest.raises(InputError, match=r"^the input is unusable: 9 of 10 values of fee .*a\.log[^;]*$"):
         ask(FEES, orders(1, 9))
 
 
@@ -95,7 +95,7 @@ def test_a_rare_match_does_not_answer_for_its_whole_column(ask):
 
 
 def test_two_bad_values_on_a_line_do_not_hide_each_other(ask):
-    log = orders(5, 0, 300) + b"\n".join(visit(BAD_TIME, order_code="o", fee="1.5"))
+    log = orders(5, 0, 300) + b"\n".join(visit(BAD_TIME, order_code="o", fee="1.5.1"))
     with pytest.raises(InputError, match="1 of 6 values of fee"):
         ask(FEES, log, where="day=2013-07-21", from_day="2013-07-01")
 

@@ -91,8 +91,8 @@ def _time(rng):
 
 
 def orders(good, bad, others=0, **other_values):
-    """Orders with a whole fee of 10 or a decimal one, among `others` lines that are no orders."""
-    lines = [line(order_code="o", fee=10)] * good + [line(order_code="o", fee="12.50")] * bad
+    """Orders with a fee of 10 or one that is no number, among `others` lines that are no orders."""
+    lines = [line(order_code="o", fee=10)] * good + [line(order_code="o", fee="$12.50")] * bad
     return b"\n".join([line(**other_values)] * others + lines) + b"\n"
 
 

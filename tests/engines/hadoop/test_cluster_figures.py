@@ -15,7 +15,7 @@ def test_a_sum_of_mostly_bad_values_is_refused(cluster, tmp_path):
     )
     (tmp_path / "a.log").write_bytes(orders(9, 53, 1500) + orders(0, 53, 1500))
     message = cluster.run(tmp_path / "fees.py", f"file://{tmp_path}/a.log", *SPREAD).error()
-    assert "106 of 115 values of fee are not whole numbers, such as '12.50'" in message
+    assert "106 of 115 values of fee are not numbers, such as '$12.50'" in message
 
 
 def test_wrong_clocks_over_several_splits_reducers_and_spills(cluster, tmp_path):
