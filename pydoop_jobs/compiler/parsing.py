@@ -96,12 +96,15 @@ def _functions(names: Iterable[Name]) -> dict[str, Function]:
     return {key: Function(each.name, each.source, each.apply) for key, each in found.items()}
 
 
-def _listed(names: Any) -> Iterable[Any]:
-    return names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+def _listed(names: Any) -> list[Any]:
+    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 
 def _grouping(given: object) -> list[Name]:
-    names = map(as_name, _listed(given))
+    listed = _listed(given)
+    if any(each is None or (callable(each) and not isinstance(each, Function)) for each in listed):
+        raise UsageError('a dimension is a name, or a function that is marked as in @dimension("path")')
+    names = map(as_name, listed)
     by = [name._replace(text=text.strip()) for name in names for text in name.text.split(",")]
     return [] if by == [Name("none")] else by
 

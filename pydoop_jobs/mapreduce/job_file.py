@@ -81,4 +81,6 @@ def _plain(value: Any) -> Any:
     if isinstance(value, SupportsIndex):
         return int(value)
     is_aggregate = isinstance(value, type) and issubclass(value, Aggregate)
-    return value if value is None or is_aggregate or type(value) in (float, Type) else str(value)
+    if value is None or is_aggregate or type(value) in (float, Type):
+        return value
+    return None if callable(value) else str(value)

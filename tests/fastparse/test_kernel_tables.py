@@ -13,8 +13,8 @@ import pytest
 from fastparse.aggregates import Count, Greatest, Least, Mean, States, Sum
 from fastparse.decimals import read_decimal
 from fastparse.figures import Kind
-from fastparse.ranking import Ranking
 from fastparse.formats import CsvPrinter, JsonPrinter, TsvPrinter
+from fastparse.ranking import Ranking
 from fastparse.records import Merge, record_of, rows_of, sort_block
 from fastparse.table import HashTable
 
@@ -109,7 +109,12 @@ def test_a_count_past_64_bits_is_an_error(add):
 
 @pytest.mark.parametrize(
     "read",
-    [HashTable(SUM, 1).merge, lambda b: sort_block(b, 1), TsvPrinter(1, WHOLE).add, lambda b: rows_of(b, 1, WHOLE)],
+    [
+        HashTable(SUM, 1).merge,
+        lambda b: sort_block(b, 1),
+        TsvPrinter(1, WHOLE).add,
+        lambda b: rows_of(b, 1, WHOLE),
+    ],
 )
 def test_a_cut_block_is_an_error(read):
     block = block_of([(b"key", 1)])

@@ -133,7 +133,9 @@ def test_a_role_gives_a_column_for_each_of_its_own(job, by, columns, rows, with_
     assert [text.split("\t") for text in part("tsv").read_text().splitlines()] == texts
     assert [text.split(",") for text in part("csv").read_text().splitlines()] == [columns, *texts]
     records = [dict(zip(columns, row, strict=True)) for row in rows]
-    assert json.loads(part("json").read_text()) == parquet.read_table(part("parquet")).to_pylist() == records
+    assert json.loads(part("json").read_text()) == records
+    with_nulls = [{name: None if cell == "-" else cell for name, cell in each.items()} for each in records]
+    assert parquet.read_table(part("parquet")).to_pylist() == with_nulls
     ours, theirs = pty.openpty()
     assert pydoop_jobs(job, log, "--by", by, "--layout", layout, stdout=theirs).status == 0
     heading, _, *body = map(str.split, os.read(ours, 4096).decode().splitlines())

@@ -41,9 +41,7 @@ def test_other_lines_do_not_excuse_bad_numbers(job, where, others, ask, tmp_path
     offset = log.index(line(order_code="o", fee="$12.50"))
     with pytest.raises(InputError) as refusal:
         ask(job, log, where=where)
-    told = (
-        f"106 of 115 values of fee are not numbers, such as '$12.50' ({tmp_path}/a.log, byte {offset})"
-    )
+    told = f"106 of 115 values of fee are not numbers, such as '$12.50' ({tmp_path}/a.log, byte {offset})"
     assert told in str(refusal.value)
 
 

@@ -85,7 +85,10 @@ def test_duckdb_finds_the_same_rows_in_parquet(job, columns, dirty, tmp_path):
     assert pydoop_jobs(job, dirty, *flags).rows == []
     table = duckdb.read_parquet(f"{tmp_path}/out/part-*.parquet")
     assert table.columns == columns
-    assert ["\t".join(map(str, row)) for row in table.fetchall()] == answer(job, DIRTY).rows
+    expected = [
+        [None if cell == "-" else cell for cell in row.split("\t")] for row in answer(job, DIRTY).rows
+    ]
+    assert [[cell and str(cell) for cell in row] for row in table.fetchall()] == expected
 
 
 def test_a_terminal_gets_an_aligned_table_that_cannot_steer_it(log):
