@@ -47,12 +47,13 @@ def settle(script: Script) -> str:
 def belongings(script: Script, loaded: Iterable[str] = ()) -> dict[str, Path]:
     """Files and folders by their names beside the job: --files, and whatever any import there can reach."""
     given = {name: Path(path) for name, path in script.files}
-    found, seen = dict(given), {*_OURS, *(name.removesuffix(".py") for name in given)}
+    found, seen = dict(given), set(_OURS)
     sources = [script.source, *_sources(path for name, path in given.items() if _is_module(name, path))]
     wanted = {*loaded}
     while sources or wanted:
         wanted.update(*map(_imported_by, sources))
-        modules = {name: path for each in wanted - seen for name, path in _module(each, script.beside)}
+        beside = (entry for each in wanted - seen for entry in _module(each, script.beside))
+        modules = {name: path for name, path in beside if name.partition("/")[0] not in given}
         found |= modules
         seen |= wanted
         sources, wanted = list(_sources(modules.values())), set()

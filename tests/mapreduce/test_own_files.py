@@ -1,5 +1,7 @@
 """The modules and data files that go with a job file."""
 
+import os
+
 import pytest
 from support.commands import local_env, pydoop_jobs
 
@@ -40,7 +42,8 @@ FILES = {
     "jobs/shop/names.py": "import pkgutil\nWORD = pkgutil.get_data('shop', 'word.txt').decode()",
     "jobs/shop/word.txt": "s",
     "jobs/plain/late.py": "from second_hand import WORD",
-    "jobs/second_hand.py": "WORD = 'l'",
+    "jobs/second_hand.py": "from tables import WORD",
+    "jobs/tables.py": "WORD = 'l'",  # named as a folder of data is
     "jobs/tempfile.py": "raise SystemExit('this is not the standard library')",
     "jobs/unshipped.txt": "u",
     "else/far.py": "WORD = 'f'",
@@ -81,8 +84,12 @@ def test_from_python():
     assert list(map("\t".join, rows)) == ROWS
 
 
-def test_on_hadoop(cluster):
-    assert cluster.run("jobs/job.py", cluster.put(b"one line\n"), "--files", ",".join(GIVEN)).rows == ROWS
+@pytest.mark.parametrize("in_the_master", ["true", pytest.param("false", marks=pytest.mark.slow)])
+def test_on_hadoop(cluster, in_the_master):
+    flags = "--files", ",".join(GIVEN), f"-Dmapreduce.job.ubertask.enable={in_the_master}"
+    assert cluster.run("jobs/job.py", cluster.put(b"one line\n"), *flags).rows == ROWS
+    copies = [folder for folder, _, names in os.walk(cluster.sandbox.folder) if "second_hand.py" in names]
+    assert copies and all("/usercache/" in folder for folder in copies)  # not in the cache that all share
 
 
 def test_a_local_job_needs_no_option_for_what_is_beside_it(tmp_path):
