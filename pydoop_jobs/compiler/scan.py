@@ -77,7 +77,8 @@ class Scan:
         wanted = [each for query in queries for each in (query.key, *query.inputs, *query.conditions)]
         parts = {part for each in with_parts(wanted) if each not in own for part in each.arguments}
         read_later = [self._made[each] for each in own if each in {*checked, *wanted, *parts}]
-        columns, fields = [self._made[each] for each in own], max(query.min_fields for query in queries)
+        columns = [made for each in own if isinstance(made := self._made[each], Column)]
+        fields = max(query.min_fields for query in queries)
         return Sieve(columns, self._made[page], map(self._made.__getitem__, checked), read_later, fields)
 
     def _query(self, number: int, query: BoundQuery, sink_for: Callable[..., Sink]) -> Query:
