@@ -360,12 +360,15 @@ cdef class WithQuery(Column):
 
 
 cdef class Host(Column):
-    """A URL's host in lower case, without user or port. One that `is_bare` need have no `//` before it."""
+    """A URL's host in lower case, without user or port. One that `is_bare` need have no `//` before it.
 
-    cdef bint is_bare
+    Where it `needs_scheme`, a leading `//` starts a path, as in a request for //xmlrpc.php.
+    """
 
-    def __init__(self, Column source not None, bint is_bare=False):
-        self.source, self.is_bare = source, is_bare
+    cdef bint is_bare, needs_scheme
+
+    def __init__(self, Column source not None, bint is_bare=False, bint needs_scheme=False):
+        self.source, self.is_bare, self.needs_scheme = source, is_bare, needs_scheme
 
     cdef int fill(self, Lines lines) except -1 nogil:
         cdef size_t i, length, size = 0
@@ -382,7 +385,7 @@ cdef class Host(Column):
             start = authority_start(self.source.values[i].text, end)
             if start == NULL and self.is_bare and self.source.values[i].state == PRESENT:
                 start = self.source.values[i].text
-            if start == NULL:
+            if start == NULL or (self.needs_scheme and self.source.values[i].text[0] == b"/"):
                 continue
             end = first_of(start, end, b"/", b"?", b"#")
             at = first_of(start, end, b"@", b"@", b"@")

@@ -209,8 +209,11 @@ class Dimensions:
         if key.startswith(PARAMETER):
             wanted = key.removeprefix(PARAMETER).encode(errors="surrogateescape")
             return call(Parameter, url, wanted, layout.encoding)
-        if key == "host" and (own := logged(layout, key)) not in (None, NOTHING):
-            return self._asked_for(name, either(call(Host, own, True), call(Host, url)) or NOTHING)
+        if key == "host":
+            host = call(Host, url, False, True)
+            if (own := logged(layout, key)) not in (None, NOTHING):
+                host = either(call(Host, own, True), host) or NOTHING
+            return self._asked_for(name, host)
         if key == "path":
             return call(Path, url, layout.encoding)
         return self._asked_for(name, call(PageId if key == "page_id" else Host, url))
