@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from fastparse.records import block_of
 from pydoop_jobs.errors import InputError
 from pydoop_jobs.model.question import Heading
 from pydoop_jobs.output.encoders import NULL, Encoder
 from pydoop_jobs.output.formats import FORMATS
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 def heading_for(columns: tuple[str, ...], width: int = 0) -> Heading:
@@ -17,9 +21,31 @@ def heading_for(columns: tuple[str, ...], width: int = 0) -> Heading:
     return Heading(("key", "value") if width in (0, 2) else tuple(f"col{n}" for n in range(width)))
 
 
-def rows_in(texts: Iterable[bytes]) -> list[tuple[str, ...]]:
-    lines = (line for text in texts for line in text.decode(errors="surrogateescape").split("\n")[:-1])
-    return [tuple(line.split("\t")) for line in lines]
+class OwnLines:
+    """As they are kept for Python."""
+
+    def __init__(self, columns: tuple[str, ...], texts: list[bytes]) -> None:
+        self._texts = texts
+        self._tabs = {line.count(b"\t") for text in texts for line in text.split(b"\n")[:-1]}
+        self.heading = heading_for(columns, max(self._tabs, default=-1) + 1)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, OwnLines) and b"".join(self._texts) == b"".join(other._texts)
+
+    def rows(self) -> list[tuple[str, ...]]:
+        texts = (text.decode(errors="surrogateescape") for text in self._texts)
+        return [tuple(line.split("\t")) for text in texts for line in text.split("\n")[:-1]]
+
+    def to_arrow(self) -> "pa.Table":
+        from pydoop_jobs.output.arrow import table_of
+
+        texts = map(self._filled, self._texts) if len(self._tabs) > 1 else self._texts
+        return table_of(self.heading, (block_of(_printable(text)) for text in texts))
+
+    def _filled(self, text: bytes) -> bytes:
+        """A short row lacks its last values."""
+        most = max(self._tabs)
+        return b"".join(line + b"\t-" * (most - line.count(b"\t")) + b"\n" for line in text.split(b"\n")[:-1])
 
 
 class OwnRows:

@@ -15,6 +15,7 @@ from pydoop_jobs.model.filters import printed_day
 from pydoop_jobs.model.job import ANY_LAYOUT
 from pydoop_jobs.model.options import Options, as_list, refuse_options
 from pydoop_jobs.model.result import Result
+from pydoop_jobs.output.bodies import Figures
 from pydoop_jobs.output.formats import FORMATS
 from pydoop_jobs.reading.schema import Expected
 from pydoop_jobs.report.labels import LANGUAGES
@@ -54,8 +55,8 @@ class ReportRequest:
             run.publish(PART)
         if run.page:
             run.page.write(page)
-        rows = None if PART in run.folders else [tuple(totals.values())]
-        return run.result(list(totals), rows)._replace(report=report)
+        body = None if PART in run.folders else Figures(totals, ("bounce_rate", "mean_visit_seconds"))
+        return run.result(list(totals), body, report)
 
 
 def _tables(layout: Layout) -> list[str]:

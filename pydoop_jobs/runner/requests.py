@@ -13,9 +13,10 @@ from pydoop_jobs.mapreduce.keys import PART
 from pydoop_jobs.model.catalog import JOBS
 from pydoop_jobs.model.job import Job
 from pydoop_jobs.model.options import Options, PathName, refuse_options
-from pydoop_jobs.model.result import Result
+from pydoop_jobs.model.result import Body, Result
+from pydoop_jobs.output.bodies import Records
 from pydoop_jobs.output.formats import FORMATS
-from pydoop_jobs.output.own_rows import heading_for, rows_in
+from pydoop_jobs.output.own_rows import OwnLines
 from pydoop_jobs.output.terminal import aligned
 from pydoop_jobs.reading.schema import Expected
 from pydoop_jobs.runner.own_code import OwnCode
@@ -48,16 +49,17 @@ class JobRequest:
         return plan_script(script, self._has_reducer, self._columns, expected, options)
 
     def deliver(self, run: Run) -> Result:
-        stage, heading, rows = run.stage, run.stage.heading, None
+        stage, heading = run.stage, run.stage.heading
+        body: Body | None = None
         if "output" in run.options:
             if not run.parts():
                 run.write(f"part-r-00000{FORMATS[stage.format].ending}", run.encoded(stage.format))
             run.publish(PART)
         elif self.stdout is None and stage.has_classes:
-            rows = rows_in(run.lines())
-            heading = heading_for(stage.columns, max(map(len, rows), default=0))
+            body = OwnLines(stage.columns, list(run.lines()))
+            heading = body.heading
         elif self.stdout is None:
-            rows = [row for block in run.blocks() for row in stage.heading.rows_of(block)]
+            body = Records(heading, list(run.blocks()))
         else:
             is_plain = stage.has_classes or {"format", "null"} & set(run.options)
             is_read_by_a_person = self.stdout.isatty() and not is_plain
@@ -66,7 +68,7 @@ class JobRequest:
                 aligned(stage.heading, run.blocks()) if is_read_by_a_person else run.encoded(form)
             )
             self.stdout.flush()
-        return run.result(heading.names, rows)
+        return run.result(heading.names, body)
 
     def _load(self, name: str, options: Options, stack: ExitStack) -> Job | None:
         if not name.endswith(".py"):

@@ -16,7 +16,7 @@ from pydoop_jobs.errors import InputError, UsageError
 from pydoop_jobs.mapreduce.keys import PART, REJECTS
 from pydoop_jobs.model.accounts import Accounts
 from pydoop_jobs.model.options import Options, as_list
-from pydoop_jobs.model.result import Result
+from pydoop_jobs.model.result import Body, Result
 from pydoop_jobs.output.formats import FORMATS
 from pydoop_jobs.output.own_rows import OwnRows
 from pydoop_jobs.reading.chunks import line_chunks
@@ -183,8 +183,9 @@ class Run:
         folder.publish()
         self._listener.say(f"Wrote {folder.path}")
 
-    def result(self, columns: list[str], rows: list[tuple[Any, ...]] | None) -> Result:
-        return Result(columns, rows, self.accounts.lines, self.engine.counters, self.engine.application_ids)
+    def result(self, columns: list[str], body: Body | None, report: dict[str, Any] | None = None) -> Result:
+        engine = self.engine
+        return Result(columns, body, self.accounts.lines, engine.counters, engine.application_ids, report)
 
     def facts(self) -> dict[str, Any]:
         """For the summary."""
