@@ -1,14 +1,11 @@
 """The scan, on every vector path. Like all test_kernel*.py it needs no more than cross_arch.sh provides."""
 
-import ctypes
-import mmap
 import random
-from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
 from support import reference
-from support.kernel import check, scanned
+from support.kernel import check, fenced, scanned
 from support.logs import dirty_line, dirty_log, draw_question, line
 from support.own_logs import draw_file, draw_log, draw_own_question
 from support.reference import Question
@@ -71,20 +68,6 @@ def test_crlf_at_every_place_near_the_end_of_a_window():
     for size in range(128 * 1024 - 3, 128 * 1024 + 3):
         first = line(cookie=b"c" * (size - len(line())))
         check(Question("pv", "id,button_position"), first + b"\r\n" + rest)
-
-
-@contextmanager
-def fenced(text, at_end=True):
-    """A view of `text` that touches a page which cannot be read."""
-    page, protect = mmap.PAGESIZE, ctypes.CDLL(None).mprotect
-    room = (len(text) // page + 1) * page
-    memory = mmap.mmap(-1, room + 2 * page)
-    address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
-    for fence in (0, page + room):
-        assert protect(ctypes.c_void_p(address + fence), ctypes.c_size_t(page), 0) == 0
-    start = page + (room - len(text)) * at_end
-    memory[start : start + len(text)] = text
-    yield memoryview(memory)[start : start + len(text)]
 
 
 @pytest.mark.parametrize("at_end", [True, False])

@@ -167,7 +167,7 @@ AD_CASES = [
     ads("csv-row-of-totals", ADS + b"Total,,13.75,6\n"),
     ads("csv-joined-with-cat", ADS * 2, 2),
     ads("csv-no-rows", {"a.csv": ADS, "b.csv": b"", "c.csv": b"\r\n,,\r\n", "d.csv": ADS.splitlines()[0]}),
-    ads("csv-bad-rows", ADS + b"6,30-34,1,1.5\n7,30-34\n8,30-34,1,200,1\n", rejected=3),
+    ads("csv-bad-rows", ADS + b"6,30-34,1,many\n7,30-34\n8,30-34,1,200,1\n", rejected=3),
 ]
 
 DAILY = ("daily",)
@@ -207,7 +207,26 @@ DAILY_CASES = [
     ),
 ]
 
-READABLE = LOG_CASES + AD_CASES + DAILY_CASES
+_REQUEST = b'%s - - [01/Mar/2024:10:00:00 +0800] "GET /a HTTP/1.1" 200 512 "-" "Mozilla/5.0 (%s"\n'
+WHERE_CASES = [
+    Case(
+        "where-short-province",
+        ("pv", "--where", "province=广东"),
+        {"a.log": line(guid="g1", ip="202.96.209.5") + b"\n" + line(guid="g2", ip="202.96.128.86") + b"\n"},
+        {"count": 1},
+    ),
+    Case(
+        "where-wildcard",
+        ("uv", "--layout", "combined", "--by", "day", "--where", "user_agent!=*bot*"),
+        {
+            "access.log": _REQUEST % (b"202.96.209.5", b"X11; Linux x86_64) Firefox/120.0")
+            + _REQUEST % (b"202.96.128.86", b"compatible; Examplebot/2.1)")
+        },
+        {"2024-03-01": 1},
+    ),
+]
+
+READABLE = LOG_CASES + AD_CASES + DAILY_CASES + WHERE_CASES
 
 _NGINX_ERRORS = (
     b'2023/08/31 09:30:01 [error] 7#7: *1 open() "/a" failed (2: No such file), client: 10.0.0.1\n'

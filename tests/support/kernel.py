@@ -1,5 +1,9 @@
 """Runs a question through the kernel alone. It needs no more than cross_arch.sh provides."""
 
+import ctypes
+import mmap
+from contextlib import contextmanager
+
 from fastparse.records import Merge, sort_block
 from fastparse.sinks import Printing
 from pydoop_jobs.compiler.aggregation import GROUPS
@@ -54,3 +58,17 @@ def check(question, text, reading=reference.TRACK, **options):
     """A reader drops the BOM and marks titles before the kernel sees them, so this text must have neither."""
     rows, lines = reference.answer(question, bytes(text), layout=reading)
     assert scanned(question, text, **options) == (rows if lines["counted"] else [], lines), question
+
+
+@contextmanager
+def fenced(text, at_end=True):
+    """A view of `text` that touches a page which cannot be read."""
+    page, protect = mmap.PAGESIZE, ctypes.CDLL(None).mprotect
+    room = (len(text) // page + 1) * page
+    memory = mmap.mmap(-1, room + 2 * page)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
+    for fence in (0, page + room):
+        assert protect(ctypes.c_void_p(address + fence), ctypes.c_size_t(page), 0) == 0
+    start = page + (room - len(text)) * at_end
+    memory[start : start + len(text)] = text
+    yield memoryview(memory)[start : start + len(text)]

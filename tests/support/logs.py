@@ -36,15 +36,18 @@ def line(fields=36, separator=b"\x01", **values):
     return separator.join(cell if isinstance(cell, bytes) else str(cell).encode() for cell in cells[:fields])
 
 
-def dirty_log(seed, lines=500, broken=0.02):
+def dirty_log(seed, lines=500, broken=0.02, **choices):
     """Both exports and every line end. Each job rejects up to `broken` of the lines, or about that."""
     rng = random.Random(seed)
     ends = rng.choice([[b"\n"], [b"\r\n"], [b"\r"], *[[b"\n", b"\r\n", b"\r"]] * 3])
-    text = b"".join(dirty_line(rng, lines // 4 + 1, broken) + rng.choice(ends) for _ in range(lines))
+    text = b"".join(
+        dirty_line(rng, lines // 4 + 1, broken, **choices) + rng.choice(ends) for _ in range(lines)
+    )
     return rng.choice([b"", b"\xef\xbb\xbf"]) + (text if rng.random() < 0.5 else text.rstrip(b"\r\n"))
 
 
-def dirty_line(rng, visitors=20, broken=0.02):
+def dirty_line(rng, visitors=20, broken=0.02, **choices):
+    """`choices` holds other values to draw from, by column."""
     if rng.random() < 0.03:
         headers = [HEADER, HEADER.replace(b"\x01", b"\t"), b"t." + HEADER.replace(b"\x01", b"\x01t.")]
         return rng.choice([b"", b"  ", b"\x01" * 40, b"\t" * 40, *headers, *DEBRIS])
@@ -63,13 +66,14 @@ def dirty_line(rng, visitors=20, broken=0.02):
         "result_sum": rng.choice([b"0", b"1", b"1.0", b"25", b"-3", b"-"]),
         "user_agent": b"Mozilla/5.0 " * rng.randrange(12),
     }
+    values |= {name: rng.choice(each) for name, each in choices.items()}
     for name, value in values.items():
         chance = rng.random()
         if chance < 0.05:
             values[name] = rng.choice(MISSING)
         elif chance < 0.08:
             values[name] = b"  " + value + b" "
-        elif chance < 0.12 and name not in ("track_time", "result_sum"):
+        elif chance < 0.12 and name not in ("track_time", "result_sum", "fee"):
             values[name] = rng.choice(ODD_TEXT)
         elif chance < 0.13 and name in ("id", "url"):  # neither a header nor a comment
             values[name] = rng.choice([name.encode(), b"#7"])
@@ -79,7 +83,11 @@ def dirty_line(rng, visitors=20, broken=0.02):
     if rng.random() < broken / 2:
         fields = rng.choice([1, 2, 13, 14, 18, 35, 36, rng.randint(1, 37)])
     elif rng.random() < broken / 2:
-        values |= {"track_time": rng.choice(IMPOSSIBLE_TIMES), "result_sum": rng.choice([b"1.5", b"many"])}
+        faults = [
+            ("track_time", rng.choice(IMPOSSIBLE_TIMES)),
+            ("result_sum", rng.choice([b"1,500", b"many"])),
+        ]
+        values.update([rng.choice(faults)] if choices else faults)  # a table may name either of two
     return b"\0" * 9 * (rng.random() < 0.01) + line(fields, separator, **values)
 
 

@@ -74,6 +74,7 @@ class Log(NamedTuple):
     time_forms: list  # each file has one of them
     date_format: str = ""
     built_in: str = ""
+    values: dict | None = None  # to draw from in place of the usual ones, by kind
 
     def has(self, role):
         return has(self.layout, role)
@@ -98,7 +99,7 @@ def draw_log(rng, family):
     if family == "combined":
         kinds = ["address", "identity", "text", "stamp", "request", "status", "number", "source", "agent"]
         return Log(
-            COMBINED, dict(zip(COMBINED.columns[:-1], kinds, strict=True)), [SERVER_TIME], built_in=family
+            COMBINED, dict(zip(COMBINED.columns[:-2], kinds, strict=True)), [SERVER_TIME], built_in=family
         )
     kinds = ["stamp"] if family == "csv" or rng.random() < 0.7 else ["date", "clock"]
     optional = ["who", "agent", "session", "address", "source", rng.choice(["link", "request"])]
@@ -185,7 +186,9 @@ def _draw_combined_line(rng, log, is_whole):
         row[5] = rng.choice([b"OK", b"20", b"2000"])
     if rng.random() < 0.3:
         row[0] = rng.choice([b"10.0.0.1", b"127.0.0.1:8080"])
-    front = rng.choice([b""] * 4 + [b"example.com:443 ", b"Jul 21 09:30:01 web1 nginx: ", b"\0\0"])
+    front = rng.choice(
+        [b""] * 3 + [b"WWW.Example.org ", b"example.com:443 ", b"Jul 21 09:30:01 web1 nginx: ", b"\0\0"]
+    )
     common = front + b'%s %s %s [%s] "%s" %s %s'.replace(b" ", b" " * rng.choice([1, 1, 1, 2])) % (*row[:7],)
     proxies = b'"%s"' % rng.choice([*ADDRESSES, b"10.0.0.2, 58.213.1.1", b"-"])
     whole = common + b' "%s" "%s"' % (*row[7:],)
@@ -217,9 +220,10 @@ def _draw_row(rng, log, columns, form, is_whole, time=None, faults=("short", "lo
     given = {"stamp": stamp.encode(), "date": date, "clock": clock, "who": b"v%d" % visitor}
     given["session"] = b"s%d" % (visitor % 5 + rng.randrange(2))
     if fault == "number":
-        given["number"] = rng.choice([b"1.5", b"many", b"1,000"])
+        given["number"] = rng.choice([b"1.5.0", b"many", b"1,000"])
     kinds = [log.kinds.get(name) for name in columns]
-    row = [given[kind] if kind in given else rng.choice(_VALUES.get(kind, [b""])) for kind in kinds]
+    values = _VALUES | (log.values or {})
+    row = [given[kind] if kind in given else rng.choice(values.get(kind, [b""])) for kind in kinds]
     for number, value in enumerate(row):
         chance = 1 if is_whole or fault or kinds[number] in ("date", "clock") else rng.random()
         row[number] = rng.choice(MISSING) if chance < 0.06 else b" %s  " % value if chance < 0.09 else value

@@ -58,7 +58,7 @@ class Misshapen(list):
 _QUOTED = rb'"((?:\\.|[^"\\])*)"'
 _PROXIES = rb"\(?(?:(?:[0-9.]{7,}|unknown), )*"
 _COMBINED = re.compile(
-    rb"(?:\w{3} +\d+ [\d:]{8} \S+ \S+: )??(?:[-\w.:]+ +)??"  # a syslog stamp, a virtual host
+    rb"(?:\w{3} +\d+ [\d:]{8} \S+ \S+: )??(?:([-\w.:]+) +)??"  # a syslog stamp, a virtual host
     rb"(%s[-\w.:\[\]]+) +(-|[a-z]+) +(.+?) +\[([^]]*)\] +%s +(\d{3}|-) +(-|-?[\d.]+)"
     rb"(?: +%s +%s(?: +%s)?(?: +[^\"]*)?| *)" % (_PROXIES, *[_QUOTED] * 4)
 )
@@ -66,7 +66,10 @@ _COMBINED = re.compile(
 
 def _combined_fields(line):
     found = _COMBINED.fullmatch(line)
-    return list(found.groups(b"")) if found else Misshapen([line])
+    if not found:
+        return Misshapen([line])
+    host, *fields = found.groups(b"")
+    return [*fields, host]
 
 
 def _server_fields(line):
@@ -92,7 +95,7 @@ TRACK = Layout(
 )
 COMBINED = Layout(
     b" ",
-    "ip identity user time request status bytes referer user_agent forwarded_for".split(),  # noqa: SIM905
+    "ip identity user time request status bytes referer user_agent forwarded_for host".split(),  # noqa: SIM905
     {"visitor": ["ip", "user_agent"], "address": ["ip"]},
     {"method": ["request", 0], "url": ["request", 1]},
     "access-log",

@@ -3,6 +3,7 @@
 import re
 from datetime import datetime, timedelta, timezone
 from decimal import Decimal
+from functools import lru_cache
 
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _NAME = rf"(?P<m>{'|'.join(_MONTHS)})[a-z]*"
@@ -50,6 +51,7 @@ def _spelled(text, order):
     raise ValueError(text)
 
 
+@lru_cache(1 << 12)
 def written(text, order=""):
     """The time as written, aware if it carries an offset. Raises ValueError if it is none."""
     if _match(r"1\d{9}(\d{3}){0,3}(\.\d+)?|1\.\d+e\+?(0?9|12|15|18)", text):

@@ -4,6 +4,7 @@ import codecs
 import ipaddress
 import re
 import unicodedata
+from functools import lru_cache
 
 _PRIVATE = [
     ipaddress.ip_network(network)
@@ -43,6 +44,7 @@ def is_private(address):
     return any(address in network for network in _PRIVATE)
 
 
+@lru_cache(1 << 12)
 def client(*peers, forwarded=None):
     """The address however it is spelled; `str` of it is how it prints."""
     peer = next((address for text in peers for address in addresses(text)), None)
@@ -96,11 +98,24 @@ def _printable(text):
 
 
 def path(url, encoding=""):
+    return _decoded(_PATH.match(url)[1], encoding, kept=(b"/", b"%")) or "/"
+
+
+def parameter(url, name):
+    """The first of that name, decoded but not yet trimmed."""
+    for pair in url.partition("#")[0].partition("?")[2].replace("+", " ").split("&"):
+        key, _, value = pair.partition("=")
+        if _decoded(key) == name:
+            return _decoded(value)
+    return ""
+
+
+def _decoded(text, encoding="", kept=()):
     is_foreign = encoding and not codecs.lookup(encoding).name.startswith("utf")
 
     def decoded(found):
         data = _unescaped(found[0])
-        if data in (b"/", b"%"):
+        if data in kept:
             return _escapes(data)
         try:
             text = data.decode(encoding if is_foreign else "utf-8")
@@ -111,7 +126,7 @@ def path(url, encoding=""):
         return "".join(chr(byte) if byte < 128 else _escapes([byte]) for byte in data)
 
     run = f"(?:{_HIGH}(?:{_TRAIL})?)+" if is_foreign else f"(?:{_HIGH})+"
-    return _printable(re.sub(f"{run}|{_ESCAPE.pattern}", decoded, _PATH.match(url)[1])) or "/"
+    return _printable(re.sub(f"{run}|{_ESCAPE.pattern}", decoded, text))
 
 
 def is_page(url):
