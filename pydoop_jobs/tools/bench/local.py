@@ -28,8 +28,8 @@ LOOKUP_ADDRESSES, LOOKUP_PASSES = 1_000_000, 5
 LIBRARIES = {"Polars": "polars", "DuckDB": "duckdb"}
 _METHOD = (
     "Query time leaves out starting Python and importing the library. Peak memory counts mapped files, "
-    "as Polars' input is. The libraries are spared trimming values and checking lines, times and "
-    "addresses, so on a dirty log their answers differ."
+    "as Polars' and ClickHouse's input is. The libraries are spared trimming values and checking lines, "
+    "times and addresses, so on a dirty log their answers differ."
 )
 _NO_CLICKHOUSE = " ClickHouse is left out, since it is not installed: pip install 'pydoop-jobs[bench]'"
 _NOT_IN_CLICKHOUSE = ("etl", "visits", "report", "ad-age")

@@ -56,7 +56,7 @@ def _query(work: Workload, table: Breakdown) -> str:
 
     printed = [_printed(work, name, f"key{number}") for number, name in enumerate(table.by)] or ["'count'"]
     printed += [f"ifNull(toString(figure{number}), '-')" for number in range(len(work.figures(table)))]
-    return f"SELECT {', '.join(printed)} FROM ({groups})" + f" SETTINGS {_SETTINGS}" * (not work.web_layout)
+    return f"SELECT {', '.join(printed)} FROM ({groups}) SETTINGS {_SETTINGS}"
 
 
 def _text(value: str) -> str:
