@@ -38,12 +38,35 @@ cdef class Digest(Column):
         cdef Value value
         for i in range(lines.count):
             value = self.source.values[i]
-            if value.length <= SHORT:
-                multilinear(value.text, value.length, value.length, self.key, &self.digests[2 * i])
-            else:
-                digest_long(value, self.key, &self.digests[2 * i])
+            digest(value, self.key, &self.digests[2 * i])
             self.values[i] = Value(<uint8_t*>&self.digests[2 * i], 16, value.state)
         return 0
+
+
+cdef class Fingerprint(Digest):
+    """For caches, at half the cost: where one block is the whole value, what it shrinks to is only folded."""
+
+    cdef int fill(self, Lines lines) except -1 nogil:
+        cdef size_t i
+        cdef Value value
+        cdef uint64_t words[4]
+        cdef uint64_t* halves
+        for i in range(lines.count):
+            value, halves = self.source.values[i], &self.digests[2 * i]
+            if 16 <= value.length <= BLOCK:
+                shrink(value.text, value.length, self.key + 2 * WORDS * 16, words)
+                halves[0], halves[1] = words[0] ^ words[1], (words[2] ^ words[3]) + value.length
+            else:
+                digest(value, self.key, halves)
+            self.values[i] = Value(<uint8_t*>halves, 16, value.state)
+        return 0
+
+
+cdef inline void digest(Value value, const uint8_t* key, uint64_t* halves) noexcept nogil:
+    if value.length <= SHORT:
+        multilinear(value.text, value.length, value.length, key, halves)
+    else:
+        digest_long(value, key, halves)
 
 
 cdef inline uint128_t factor(const uint8_t* key, size_t word, size_t half) noexcept nogil:
@@ -85,10 +108,11 @@ cdef inline void shrink(const uint8_t* text, size_t size, const uint8_t* key, ui
     cdef uint128_t first = 0, second = 0
     cdef const uint8_t* last = text + size - 16
     cdef const uint8_t* at
-    cdef size_t done = 0
+    cdef size_t _, done = 0
     while done < size:
-        at = min(text + done, last)
-        first += <uint128_t>(load64(at) + load64(key + 2 * done)) * (load64(at + 8) + load64(key + 2 * done + 8))
-        second += <uint128_t>(load64(at) + load64(key + 2 * done + 16)) * (load64(at + 8) + load64(key + 2 * done + 24))
-        done += 16
+        for _ in range(4):  # in long strides, as each value's last one is mispredicted
+            at = min(text + done, last)
+            first += <uint128_t>(load64(at) + load64(key + 2 * done)) * (load64(at + 8) + load64(key + 2 * done + 8))
+            second += <uint128_t>(load64(at) + load64(key + 2 * done + 16)) * (load64(at + 8) + load64(key + 2 * done + 24))
+            done += 16
     words[0], words[1], words[2], words[3] = <uint64_t>first, <uint64_t>(first >> 64), <uint64_t>second, <uint64_t>(second >> 64)

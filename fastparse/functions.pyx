@@ -19,6 +19,7 @@ cdef class Called(Column):
     """`function` takes and gives a `str`, or None for a missing value. Where it fails, it gives an exception.
 
     The column is then INVALID, which no condition filters out, and its check raises the exception if the line would count.
+    The `source` need not be printable.
     """
 
     cdef object function
@@ -27,18 +28,18 @@ cdef class Called(Column):
     cdef list failures
     cdef Buffer raw, printable
 
-    def __init__(self, Column source not None, function, size_t most_bytes, seed):
-        self.source, self.function, self.memo, self.places = source, function, Memo(most_bytes, seed), {}
+    def __init__(self, Column source not None, function, Memo memo not None):
+        self.source, self.function, self.memo, self.places = source, function, memo, {}
         self.failures, self.raw, self.printable = [], Buffer(), Buffer()
 
     cdef int fill(self, Lines lines) except -1 nogil:
-        cdef size_t i, unknown = self.memo.recall(self.source.values, lines.count, self.numbers)
+        cdef size_t i, unknown = self.memo.recall(lines.count, self.numbers)
         cdef int64_t place
         if unknown:
             with gil:  # once for the batch, as threads would queue for it at every value
                 if self.memo.make_room(self.spare.size + BESIDE_AN_ANSWER * len(self.places) + BESIDE_A_FAILURE * len(self.failures)):
                     self.places, self.failures, self.spare.size = {}, [], 0
-                    unknown = self.memo.recall(self.source.values, lines.count, self.numbers)
+                    unknown = self.memo.recall(lines.count, self.numbers)
                 for i in range(unknown):
                     self.ask(self.memo.new[i])
         for i in range(lines.count):
@@ -56,16 +57,20 @@ cdef class Called(Column):
 
     cdef int ask(self, size_t line) except -1:
         cdef Value value = self.source.values[line]
-        self.numbers[line] = NO_ANSWER
-        if value.state == INVALID or self.memo.recall_one(value, &self.numbers[line]):
+        if self.memo.recall_one(line, self.numbers):  # it came earlier in the batch
             return 0
+        self.numbers[line] = NO_ANSWER
+        if value.state == INVALID:
+            return 0
+        self.make_printable(&value)
         answer = self.function(None if value.state == MISSING else value.text[: value.length].decode())
         if isinstance(answer, BaseException):
             self.failures.append(answer)
             self.numbers[line] = -len(self.failures)
         elif answer is not None:
             self.numbers[line] = self.place_of(answer)
-        return self.memo.learn(value, self.numbers[line])
+        self.memo.learn(line, self.numbers[line])
+        return 0
 
     cdef int64_t place_of(self, str answer) except -1:
         if (known := self.places.get(answer)) is not None:
@@ -74,9 +79,12 @@ cdef class Called(Column):
         cdef Value value = Value(scratch(self.raw, len(encoded)), len(encoded), PRESENT)
         cdef int64_t place = NO_ANSWER
         memcpy(self.raw.data, <char*>encoded, value.length)
-        text.make_printable(&value, 1, Quoting.NONE, scratch(self.printable, 3 * <size_t>value.length))
+        self.make_printable(&value)
         if value.state == PRESENT:
             place = <int64_t>self.spare.size << 32 | value.length
             append(self.spare, value.text, value.length)
         self.places[answer] = place
         return place
+
+    cdef int make_printable(self, Value* value) except -1:
+        return text.make_printable(value, 1, Quoting.NONE, scratch(self.printable, 3 * <size_t>value.length))

@@ -1,6 +1,6 @@
 """What conditions ask of a value. Each is worked out once for a batch, however many queries use it."""
 from libc.stdint cimport int64_t, uint8_t, uint64_t
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcpy
 
 from fastparse.columns import Constant
 
@@ -11,19 +11,10 @@ from fastparse.columns cimport Column
 from fastparse.conditions cimport Predicate
 from fastparse.figures cimport Wide
 from fastparse.lines cimport Lines
-from fastparse.table cimport HashTable
+from fastparse.table cimport HashTable, same
 
-cdef extern from * nogil:
-    r"""
-    #include "vector.h"
-    /* Among 16 places, the first with `a` at it and `b` at a `distance` from it; 16 if there is none. */
-    FP_INLINE unsigned fp_first_pair(const uint8_t *p, uint8_t a, size_t distance, uint8_t b) {
-        typedef uint8_t sixteen __attribute__((vector_size(16), aligned(1), may_alias));
-        sixteen hits = (sixteen)((*(const sixteen *)p == a) & (*(const sixteen *)(p + distance) == b));
-        return fp_first_of((const uint8_t *)&hits, 255, 255, 255);
-    }
-    """
-    unsigned first_pair "fp_first_pair"(const uint8_t*, uint8_t, size_t, uint8_t)
+cdef extern from "search.h" nogil:
+    unsigned fp_first_likeness(const uint8_t* at, const uint8_t* text, size_t length)
 
 cdef struct Span:
     Wide least, greatest
@@ -129,7 +120,7 @@ cdef inline bint fits(Value value, const Value* pieces, size_t count) noexcept n
     cdef const uint8_t* at = value.text + first.length
     cdef const uint8_t* end = value.text + value.length - last.length
     cdef size_t i
-    if (first.length and memcmp(value.text, first.text, first.length)) or (last.length and memcmp(end, last.text, last.length)):
+    if not (is_at(first, value.text) and is_at(last, end)):
         return False
     for i in range(1, count - 1):
         at = after(pieces[i], at, end)
@@ -138,16 +129,20 @@ cdef inline bint fits(Value value, const Value* pieces, size_t count) noexcept n
     return True
 
 
+cdef inline bint is_at(Value piece, const uint8_t* at) noexcept nogil:
+    return same(piece, Value(at, piece.length, PRESENT))
+
+
 cdef inline const uint8_t* after(Value piece, const uint8_t* at, const uint8_t* end) noexcept nogil:
     """The end of the piece's first place in a padded text, or NULL."""
     cdef unsigned step
     if piece.length == 0:
         return at
     while end - at >= piece.length:
-        step = first_pair(at, piece.text[0], piece.length - 1, piece.text[piece.length - 1])
+        step = fp_first_likeness(at, piece.text, piece.length)
         at += step
-        if step < 16:
-            if end - at >= piece.length and memcmp(at, piece.text, piece.length) == 0:
+        if step < 64:
+            if end - at >= piece.length and is_at(piece, at):
                 return at + piece.length
             at += 1
     return NULL

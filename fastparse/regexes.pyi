@@ -1,7 +1,8 @@
 from fastparse.columns import Column
 from fastparse.conditions import Predicate
+from fastparse.memo import Memo
 
 def compiled(pattern: bytes) -> object: ...
 
 class Regex(Predicate):
-    def __init__(self, source: Column, pattern: bytes, most_bytes: int, seed: int) -> None: ...
+    def __init__(self, source: Column, pattern: bytes, memo: Memo) -> None: ...

@@ -51,19 +51,19 @@ cdef class Regex(Predicate):
     cdef const void* regex
     cdef Memo memo
 
-    def __init__(self, Column source not None, bytes pattern not None, size_t most_bytes, seed):
-        self.source, self.owner, self.memo = source, compiled(pattern), Memo(most_bytes, seed)
+    def __init__(self, Column source not None, bytes pattern not None, Memo memo not None):
+        self.source, self.owner, self.memo = source, compiled(pattern), memo
         self.regex = (<void**>(<PyObject*>self.owner + 1))[0]  # where pybind11 keeps its C++ object
 
     cdef int fill(self, Lines lines) except -1 nogil:
         cdef size_t i, line
         cdef Value value
         self.memo.make_room(0)
-        for i in range(self.memo.recall(self.source.values, lines.count, self.numbers)):
+        for i in range(self.memo.recall(lines.count, self.numbers)):
             line = self.memo.new[i]
             value = self.source.values[line]
             self.numbers[line] = partial_match(StringView(value.length, value.text), self.regex, NULL, 0)
-            self.memo.learn(value, self.numbers[line])
+            self.memo.learn(line, self.numbers[line])
         for i in range(lines.count):
             self.holds[i] = self.numbers[i] & (self.source.values[i].state == PRESENT)
         return 0

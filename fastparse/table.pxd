@@ -19,7 +19,6 @@ cdef class HashTable:
 
     cdef int add(self, const Value* keys, States given, const Number* states, size_t count) except -1 nogil
     cdef const uint8_t* get(self, Value key) noexcept nogil
-    cdef void get_many(self, const Value* keys, size_t count, const uint8_t** found) noexcept nogil
     cdef int _resize(self, size_t slot_count) except -1 nogil
     cdef uint64_t _hash(self, Value key) noexcept nogil
     cdef uint64_t _bucket_hash(self, Value key) noexcept nogil

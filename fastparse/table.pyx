@@ -96,21 +96,6 @@ cdef class HashTable:
         cdef size_t at = find(self.slots, self.slot_mask, self.records.data, <uint32_t>self._hash(key), key)
         return self.records.data + <uint32_t>self.slots[at] + 3 + key.length if self.slots[at] else NULL
 
-    cdef void get_many(self, const Value* keys, size_t count, const uint8_t** found) noexcept nogil:
-        """The same for up to BATCH keys, whose waits for memory overlap."""
-        cdef uint64_t tags[BATCH]
-        cdef size_t i, at, mask = self.slot_mask
-        cdef const uint8_t* records = self.records.data
-        for i in range(count):
-            tags[i] = <uint32_t>self._hash(keys[i])
-            prefetch(&self.slots[tags[i] & mask])
-        for i in range(count if self.records.size > 1 << 19 else 0):
-            for at in range(0, min(keys[i].length + 76, <uint32_t>256), 64):
-                prefetch(records + <uint32_t>self.slots[tags[i] & mask] + at)
-        for i in range(count):
-            at = find(self.slots, mask, records, tags[i], keys[i])
-            found[i] = records + <uint32_t>self.slots[at] + 3 + keys[i].length if self.slots[at] else NULL
-
     def merge(self, bytes block not None):
         """Add the records of a block that a like table gave."""
         cdef const uint8_t* at = block

@@ -32,6 +32,9 @@ cdef extern from * nogil:
     unsigned first_special "fp_first_special"(const uint8_t*)
     int __builtin_clzll(uint64_t)
 
+cdef extern from "search.h" nogil:
+    unsigned fp_first_either(const uint8_t* at, uint8_t a, uint8_t b)
+
 cdef enum:
     QUOTE = 34
     BACKSLASH = 92
@@ -240,6 +243,15 @@ cdef class Path(Column):
         return after if after == to + len(utf8) else NULL
 
 
+cdef inline const uint8_t* query_or_fragment(const uint8_t* at, const uint8_t* end) noexcept nogil:
+    """Where the first of them starts; at or past the end if there is none."""
+    cdef unsigned step = 64
+    while step == 64 and at < end:
+        step = fp_first_either(at, b"?", b"#")
+        at += step
+    return at
+
+
 cdef class Parameter(Path):
     """The first value of `name` in a URL's query. All its escapes are decoded, and `+` is a space."""
 
@@ -260,7 +272,7 @@ cdef class Parameter(Path):
         for i in range(lines.count):
             self.values[i] = text.NOTHING
             end = self.source.values[i].text + self.source.values[i].length
-            at = first_of(self.source.values[i].text, end, b"?", b"#", b"#")
+            at = query_or_fragment(self.source.values[i].text, end)
             while at < end and at[0] != b"#":
                 start = at + 1
                 stop = first_of(start, end, b"=", b"&", b"#")

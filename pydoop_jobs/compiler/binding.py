@@ -7,7 +7,7 @@ from fastparse.columns import Constant, Field, Presence, Renamed
 from fastparse.conditions import Condition, IsPage
 from fastparse.times import Period, Time, Week
 from pydoop_jobs.compiler.conditions import ImpossibleError, condition
-from pydoop_jobs.compiler.dimensions import Dimensions, Memo, absent, function_named, joined, region
+from pydoop_jobs.compiler.dimensions import Dimensions, absent, function_named, joined, region
 from pydoop_jobs.compiler.expressions import Expression, call, with_parts
 from pydoop_jobs.compiler.vocabulary import explain_absence, has
 from pydoop_jobs.errors import JobError
@@ -39,10 +39,13 @@ class BoundQuery(NamedTuple):
 
 class Binding:
     def __init__(
-        self, questions: Sequence[Question], layout: Layout, ip_table: str, digest_key: bytes, memo: Memo
+        self, questions: Sequence[Question], layout: Layout, ip_table: str, digest_key: bytes, memo_bytes: int
     ) -> None:
         functions = {key: each for question in questions for key, each in question.functions.items()}
-        self.layout, self._dimensions = layout, Dimensions(layout, ip_table, digest_key, memo, functions)
+        self.layout, self._dimensions = (
+            layout,
+            Dimensions(layout, ip_table, digest_key, memo_bytes, functions),
+        )
         self._used: dict[Expression, None] = {}
         self.time: Expression | None = None  # if an answer depends on it
         self.conditions: dict[str, Expression] = {}  # by their texts
@@ -133,5 +136,7 @@ def _tested(test: Expression) -> object:
 
 def _fields(expressions: Iterable[Expression]) -> set[int]:
     return {
-        each.arguments[0] for each in expressions if each.kind is Field and isinstance(each.arguments[0], int)
+        each.arguments[0]
+        for each in expressions
+        if each.kind in (Field, Presence) and isinstance(each.arguments[0], int)
     }

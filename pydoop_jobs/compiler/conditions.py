@@ -28,7 +28,9 @@ def condition(wanted: Filter, question: Question, dimensions: Dimensions) -> Exp
         return call(Meets, column, False, call(During if isinstance(test, Times) else Between, column, *test))
     column = dimensions.marked(question.marks, name, dimensions.tested(name))
     if isinstance(test, Pattern):
-        return call(Meets, column, wanted.is_negated, call(_regex, column, test.pattern, *dimensions.memo))
+        return call(
+            Meets, column, wanted.is_negated, call(_regex, column, test.pattern, *dimensions.memo_of(column))
+        )
     labelled = frozenset(value for value, label in question.labels_of(name) if _is_chosen(label, test))
     if wanted.derived and dimensions.is_derived(name):
         if isinstance(wanted.derived, str) and not labelled:
@@ -66,7 +68,8 @@ def _predicates(
     yield from (call(Wildcard, column, pieces) for pieces in sorted(choice.wildcards))
 
 
-def _regex(source: Column, pattern: bytes, memo_bytes: int, seed: int) -> Predicate:
+def _regex(source: Column, pattern: bytes, digests: Column, memo_bytes: int) -> Predicate:
+    from fastparse.memo import Memo
     from fastparse.regexes import Regex
 
-    return Regex(source, pattern, memo_bytes, seed)
+    return Regex(source, pattern, Memo(digests, memo_bytes))

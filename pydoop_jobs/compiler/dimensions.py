@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
-from fastparse.columns import Column, Field, Joined, Sought, WhereMissing, value_of
+from fastparse.columns import Column, Field, Joined, Presence, Sought, WhereMissing, value_of
 from fastparse.decimals import DecimalNumber
-from fastparse.digests import Digest
+from fastparse.digests import Digest, Fingerprint
 from fastparse.numbers import Id
 from fastparse.quoting import Quoting
 from fastparse.times import Instant, Period, Time, Week
@@ -27,8 +27,6 @@ from pydoop_jobs.model.names import (
     made_from,
 )
 
-Memo = tuple[int, int]  # how many bytes a cache of answers may hold, and its seed
-
 _PRINTED_TAB = b"%09"
 
 
@@ -45,10 +43,13 @@ def region(client: Column, ip_table: str) -> Column:
     return Region(client, RangeTable(ip_table))
 
 
-def called(source: Column, function: Callable[[str | None], object], memo_bytes: int, seed: int) -> Column:
+def called(
+    source: Column, function: Callable[[str | None], object], digests: Column, memo_bytes: int
+) -> Column:
     from fastparse.functions import Called
+    from fastparse.memo import Memo
 
-    return Called(source, function, memo_bytes, seed)
+    return Called(source, function, Memo(digests, memo_bytes))
 
 
 def function_named(key: str) -> Column:
@@ -63,9 +64,15 @@ def joined(parts: Iterable[Expression], between: bytes = b"\t") -> Expression:
 
 class Dimensions:
     def __init__(
-        self, layout: Layout, ip_table: str, digest_key: bytes, memo: Memo, functions: Mapping[str, Function]
+        self,
+        layout: Layout,
+        ip_table: str,
+        digest_key: bytes,
+        memo_bytes: int,
+        functions: Mapping[str, Function],
     ) -> None:
-        self._layout, self._ip_table, self._functions, self.memo = layout, ip_table, functions, memo
+        self._layout, self._ip_table, self._functions = layout, ip_table, functions
+        self._digest_key, self._memo_bytes = digest_key, memo_bytes
         self.checked: dict[Expression, str] = {}  # those that can hold a bad value, and their names
         self.sought: dict[Expression, str] = {}  # those that only the lines can show to be there
         self._readers: dict[Type, Callable[[Name], Expression]] = {
@@ -128,7 +135,9 @@ class Dimensions:
         if not (self._is_function(name) or has(self._layout, name.text)):
             return False
         parts = list(with_parts([self.text(name)]))
-        return any(each.kind is Field for each in parts) and not any(each.kind is absent for each in parts)
+        return any(each.kind in (Field, Presence) for each in parts) and not any(
+            each.kind is absent for each in parts
+        )
 
     def as_printed(self, name: Name, value: bytes) -> bytes:
         """A value in a condition, as if it had been logged."""
@@ -151,9 +160,10 @@ class Dimensions:
         return self._client() if self.is_client(name) else call(ClientAddress, None, column)
 
     def of_the_agent(self, key: str) -> Expression:
-        return call(
-            called, self.tested(Name("user_agent")), call(function_named, OF_AN_AGENT + key), *self.memo
-        )
+        return self._called(self.tested(Name("user_agent")), OF_AN_AGENT + key)
+
+    def memo_of(self, column: Expression) -> tuple[Expression, int]:
+        return call(Fingerprint, column, self._digest_key), self._memo_bytes
 
     def time(self) -> Expression:
         layout = self._layout
@@ -195,7 +205,12 @@ class Dimensions:
             source = self.tested(as_name(functions[key].source))
         finally:
             self._functions = functions
-        return self._checked(call(called, source, call(function_named, key), *self.memo), key)
+        return self._checked(self._called(source, key), key)
+
+    def _called(self, source: Expression, key: str) -> Expression:
+        if source.kind is Field and self._layout.quoting != Quoting.CSV:  # only new values need be printable
+            source = call(Presence, *source.arguments)
+        return call(called, source, call(function_named, key), *self.memo_of(source))
 
     def _derived(self, name: Name, key: str) -> Expression:
         layout, source = self._layout, made_from(key) or ""

@@ -126,18 +126,15 @@ class Stage(NamedTuple):
     def bind(self, layout: Layout) -> Binding:
         if self.has_classes:  # they get requests for static files too, whether or not there is a filter
             layout = layout._replace(pages_only=False)
-        memo = min(_LARGEST_MEMO, self.memory // 4), self._seed
-        return Binding(self.questions, layout, self.ip_table, self.secret[:KEY_BYTES], memo)
+        memo_bytes = min(_LARGEST_MEMO, self.memory // 4)
+        return Binding(self.questions, layout, self.ip_table, self.secret[:KEY_BYTES], memo_bytes)
 
     def encoder(self) -> Encoder:
         return FORMATS[self.format].encoder(self.heading, self.null)
 
-    @property
-    def _seed(self) -> int:
-        return int.from_bytes(self.secret[KEY_BYTES:], "little")
-
     def aggregations(self) -> list[Aggregation]:
-        return [Aggregation(question, self._seed) for question in self.questions]
+        seed = int.from_bytes(self.secret[KEY_BYTES:], "little")
+        return [Aggregation(question, seed) for question in self.questions]
 
     def as_setting(self) -> dict[str, str]:
         """Encoded, since Hadoop's configuration expands `${...}` and cannot hold control characters."""
