@@ -49,6 +49,8 @@ def plan_script(
     refuse_options(options, _ONLY_FOR_DECLARED_JOBS, "a file of Pydoop classes")
     if options.get("format", "tsv") != "tsv" and len(set(columns) - {""}) < len(columns):
         raise UsageError(f"{script.path}: columns must be a list of different names")
+    if not (expected.shown or {"layout", "log_format"} & set(options)):
+        options = options | {"standing": []}  # text that is no log has none of their columns
     question = parse(Job(script.path), expected.layouts, options)._replace(measures=())
     stage = Stage(
         script.path,

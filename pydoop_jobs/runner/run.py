@@ -129,8 +129,10 @@ class Run:
             say(f"  rejected: {sample}")
         if accounts.not_pages:
             say(f"  filtered out: {accounts.not_pages:,} that ask for no page; --all-requests counts them")
-        for text, file in accounts.sightings.skipped.items():
-            say(f"  The standing condition {text} was skipped where its column is lacking, as in {file}.")
+        for text in as_list(self.options.get("standing", [])):
+            if text in accounts.sightings.skipped or text not in accounts.sightings.conditions:
+                file = accounts.sightings.skipped.get(text, self.inputs.files[0].path)
+                say(f"  The standing condition {text} was skipped where its column is lacking, as in {file}.")
         for text in accounts.sightings.unmatched:
             say(f"  The condition {text} matched no line.")
         if accounts.sightings.met_other_bytes and "encoding" not in self.options:
