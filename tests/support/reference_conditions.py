@@ -43,7 +43,7 @@ def _is(value, choice, reading):
 @cache
 def _network(text):
     try:
-        return ipaddress.ip_network(text if "/" in text else client(text) or "")
+        return ipaddress.ip_network(text if "/" in text else client(str(ipaddress.ip_address(text))))
     except ValueError:
         return None
 
