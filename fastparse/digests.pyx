@@ -7,7 +7,7 @@ SHORT bytes have the same digest with a probability of exactly 2**-128, whatever
 Longer values are first shrunk a block at a time by NH (Black and others, 1999), at a quarter of the
 multiplications. Under two keys, two different blocks shrink alike with a probability of 2**-128 at most.
 """
-from libc.stdint cimport uint8_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from fastparse.base cimport BATCH, PADDING, Value, load64, uint128_t
@@ -43,23 +43,17 @@ cdef class Digest(Column):
         return 0
 
 
-cdef class Fingerprint(Digest):
-    """For caches, at half the cost: where one block is the whole value, what it shrinks to is only folded."""
-
-    cdef int fill(self, Lines lines) except -1 nogil:
-        cdef size_t i
-        cdef Value value
-        cdef uint64_t words[4]
-        cdef uint64_t* halves
-        for i in range(lines.count):
-            value, halves = self.source.values[i], &self.digests[2 * i]
-            if 16 <= value.length <= BLOCK:
-                shrink(value.text, value.length, self.key + 2 * WORDS * 16, words)
-                halves[0], halves[1] = words[0] ^ words[1], (words[2] ^ words[3]) + value.length
-            else:
-                digest(value, self.key, halves)
-            self.values[i] = Value(<uint8_t*>halves, 16, value.state)
-        return 0
+cdef void fingerprints(const Value* values, const uint32_t* lines, size_t count, const uint8_t* key, uint64_t* halves) noexcept nogil:
+    """For caches, at half a digest's cost: where one block is the whole value, what it shrinks to is only folded."""
+    cdef size_t i, line
+    cdef uint64_t words[4]
+    for i in range(count):
+        line = lines[i]
+        if 16 <= values[line].length <= BLOCK:
+            shrink(values[line].text, values[line].length, key + 2 * WORDS * 16, words)
+            halves[2 * line], halves[2 * line + 1] = words[0] ^ words[1], (words[2] ^ words[3]) + values[line].length
+        else:
+            digest(values[line], key, halves + 2 * line)
 
 
 cdef inline void digest(Value value, const uint8_t* key, uint64_t* halves) noexcept nogil:

@@ -3,7 +3,7 @@ from libc.stdint cimport int64_t, uint32_t
 from libc.string cimport memcpy
 
 from fastparse cimport text
-from fastparse.base cimport INVALID, MISSING, PRESENT, Buffer, Value, append, scratch
+from fastparse.base cimport BATCH, INVALID, MISSING, PRESENT, Buffer, Value, append, scratch
 from fastparse.columns cimport Column
 from fastparse.lines cimport Lines
 from fastparse.memo cimport Memo
@@ -26,6 +26,7 @@ cdef class Called(Column):
     cdef Memo memo  # an answer's offset in `spare` and its length, or below 0 a place in `failures`
     cdef dict places  # the same, by answer: there are seldom many
     cdef list failures
+    cdef size_t kept  # bytes in those two
     cdef Buffer raw, printable
 
     def __init__(self, Column source not None, function, Memo memo not None):
@@ -33,15 +34,19 @@ cdef class Called(Column):
         self.failures, self.raw, self.printable = [], Buffer(), Buffer()
 
     cdef int fill(self, Lines lines) except -1 nogil:
-        cdef size_t i, unknown = self.memo.recall(lines.count, self.numbers)
+        cdef uint32_t new[BATCH]
+        cdef size_t i, unknown
         cdef int64_t place
+        if self.memo.make_room(self.kept + self.spare.size):
+            with gil:
+                self.places, self.failures, self.spare.size, self.kept = {}, [], 0, 0
+        for i in range(lines.count):
+            new[i] = i
+        unknown = self.memo.recall(self.source.values, new, lines.count, self.numbers)
         if unknown:
             with gil:  # once for the batch, as threads would queue for it at every value
-                if self.memo.make_room(self.spare.size + BESIDE_AN_ANSWER * len(self.places) + BESIDE_A_FAILURE * len(self.failures)):
-                    self.places, self.failures, self.spare.size = {}, [], 0
-                    unknown = self.memo.recall(lines.count, self.numbers)
                 for i in range(unknown):
-                    self.ask(self.memo.new[i])
+                    self.ask(new[i])
         for i in range(lines.count):
             place = self.numbers[i]
             self.values[i] = Value(self.spare.data + (place >> 32), <uint32_t>place, PRESENT) if place > 0 else text.NOTHING
@@ -66,6 +71,7 @@ cdef class Called(Column):
         answer = self.function(None if value.state == MISSING else value.text[: value.length].decode())
         if isinstance(answer, BaseException):
             self.failures.append(answer)
+            self.kept += BESIDE_A_FAILURE
             self.numbers[line] = -len(self.failures)
         elif answer is not None:
             self.numbers[line] = self.place_of(answer)
@@ -84,6 +90,7 @@ cdef class Called(Column):
             place = <int64_t>self.spare.size << 32 | value.length
             append(self.spare, value.text, value.length)
         self.places[answer] = place
+        self.kept += BESIDE_AN_ANSWER + len(encoded)
         return place
 
     cdef int make_printable(self, Value* value) except -1:

@@ -3,19 +3,25 @@
 Values are known by their 128-bit fingerprints, so a look-up touches memory in one place however long they are.
 """
 cimport cython
-from libc.stdint cimport uint8_t
 from libc.string cimport memset
 
-from fastparse.base cimport load64, prefetch, scratch
+from fastparse.digests import KEY_BYTES
+
+from fastparse.base cimport append, prefetch, scratch
+from fastparse.digests cimport fingerprints
 
 cdef enum:
     FIRST_SIZE = 4 * BATCH
+    AHEAD = 16  # lines, by which entries are prefetched
 
 
 @cython.final
 cdef class Memo:
-    def __init__(self, Column digests not None, size_t most_bytes):
-        self.digests, self.most_bytes = digests, most_bytes
+    def __init__(self, bytes key not None, size_t most_bytes):
+        if len(key) != KEY_BYTES:
+            raise ValueError(f"the key must have {KEY_BYTES} bytes")
+        self.key, self.most_bytes = Buffer(), most_bytes
+        append(self.key, <char*>key, len(key))
         self._resize(FIRST_SIZE, False)
 
     cdef bint make_room(self, size_t beside) except -1 nogil:
@@ -37,36 +43,34 @@ cdef class Memo:
             entries = <Entry*>memset(scratch(memory, size * sizeof(Entry)), 0, size * sizeof(Entry))
             for i in range(self.mask + 1 if keeps else 0):
                 if old[i].first:
-                    find(entries, size - 1, <const uint8_t*>(old + i))[0] = old[i]
+                    find(entries, size - 1, &old[i].first)[0] = old[i]
         self.memory, self.entries, self.mask, self.count = memory, entries, size - 1, self.count * keeps
         return 0
 
-    cdef size_t recall(self, size_t count, int64_t* answers) noexcept nogil:
-        """Fill in the answers that are known. Returns how many lines are `new`."""
+    cdef size_t recall(self, const Value* values, uint32_t* lines, size_t count, int64_t* answers) noexcept nogil:
+        """Fill in the answers that are known for some `lines`. The others are left in it; returns how many."""
         cdef size_t i, unknown = 0
+        fingerprints(values, lines, count, self.key.data, self.prints)
         for i in range(count):
-            prefetch(self.entries + (load64(self.digests.values[i].text + 8) & self.mask))
-            prefetch(self.entries + (load64(self.digests.values[i].text + 8) & self.mask) + 2)
-        for i in range(count):
-            self.new[unknown] = i
-            unknown += not self.recall_one(i, answers)
+            prefetch(self.entries + (self.prints[2 * lines[min(i + AHEAD, count - 1)] + 1] & self.mask))
+            lines[unknown] = lines[i]
+            unknown += not self.recall_one(lines[i], answers)
         return unknown
 
     cdef inline bint recall_one(self, size_t line, int64_t* answers) noexcept nogil:
-        cdef const Entry* entry = find(self.entries, self.mask, self.digests.values[line].text)
+        cdef const Entry* entry = find(self.entries, self.mask, self.prints + 2 * line)
         answers[line] = entry.answer
         return entry.first != 0
 
     cdef void learn(self, size_t line, int64_t answer) noexcept nogil:
-        cdef const uint8_t* digest = self.digests.values[line].text
-        cdef Entry* entry = find(self.entries, self.mask, digest)
+        cdef Entry* entry = find(self.entries, self.mask, self.prints + 2 * line)
         self.count += entry.first == 0
-        entry[0] = Entry(load64(digest) | 1, load64(digest + 8), answer)
+        entry[0] = Entry(self.prints[2 * line] | 1, self.prints[2 * line + 1], answer)
 
 
-cdef inline Entry* find(Entry* entries, size_t mask, const uint8_t* digest) noexcept nogil:
+cdef inline Entry* find(Entry* entries, size_t mask, const uint64_t* halves) noexcept nogil:
     """Its entry, or the free one where it belongs."""
-    cdef uint64_t first = load64(digest) | 1, second = load64(digest + 8)
+    cdef uint64_t first = halves[0] | 1, second = halves[1]
     cdef size_t at = second & mask
     while (entries[at].first != 0) & ((entries[at].first != first) | (entries[at].second != second)):
         at = (at + 1) & mask

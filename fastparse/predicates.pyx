@@ -11,10 +11,8 @@ from fastparse.columns cimport Column
 from fastparse.conditions cimport Predicate
 from fastparse.figures cimport Wide
 from fastparse.lines cimport Lines
+from fastparse.search cimport fp_first_likeness
 from fastparse.table cimport HashTable, same
-
-cdef extern from "search.h" nogil:
-    unsigned fp_first_likeness(const uint8_t* at, const uint8_t* text, size_t length)
 
 cdef struct Span:
     Wide least, greatest
@@ -139,7 +137,7 @@ cdef inline const uint8_t* after(Value piece, const uint8_t* at, const uint8_t* 
     if piece.length == 0:
         return at
     while end - at >= piece.length:
-        step = fp_first_likeness(at, piece.text, piece.length)
+        step = fp_first_likeness(at, piece.text, piece.length, 0)
         at += step
         if step < 64:
             if end - at >= piece.length and is_at(piece, at):

@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 from fastparse.columns import Column
 from fastparse.conditions import Predicate
 from fastparse.memo import Memo
@@ -5,4 +7,4 @@ from fastparse.memo import Memo
 def compiled(pattern: bytes) -> object: ...
 
 class Regex(Predicate):
-    def __init__(self, source: Column, pattern: bytes, memo: Memo) -> None: ...
+    def __init__(self, source: Column, pattern: bytes, words: Iterable[bytes], memo: Memo) -> None: ...

@@ -4,18 +4,19 @@ google-re2's own `search` costs a microsecond and takes the GIL, so this calls t
 pyproject.toml allows only the versions whose wheels are known to export that.
 """
 from cpython.object cimport PyObject
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint32_t
 from posix.dlfcn cimport RTLD_LAZY, dlopen, dlsym
 
 import os
 
 from re2 import _re2
 
-from fastparse.base cimport PRESENT, Value
+from fastparse.base cimport BATCH, PRESENT, Value, append
 from fastparse.columns cimport Column
 from fastparse.conditions cimport Predicate
 from fastparse.lines cimport Lines
 from fastparse.memo cimport Memo
+from fastparse.search cimport fp_first_likeness
 
 cdef extern from *:
     ctypedef unsigned char Boolean "_Bool"
@@ -45,25 +46,49 @@ def compiled(bytes pattern not None):
 
 
 cdef class Regex(Predicate):
-    """The `pattern` is found in the value."""
+    """The `pattern` is found in the value. If there are `words`, it is sought only where one may be, in any case."""
 
     cdef object owner
     cdef const void* regex
     cdef Memo memo
+    cdef tuple words
 
-    def __init__(self, Column source not None, bytes pattern not None, Memo memo not None):
-        self.source, self.owner, self.memo = source, compiled(pattern), memo
+    def __init__(self, Column source not None, bytes pattern not None, words, Memo memo not None):
+        cdef bytes word
+        cdef Value value
+        self.source, self.owner, self.words, self.memo = source, compiled(pattern), tuple(words), memo
         self.regex = (<void**>(<PyObject*>self.owner + 1))[0]  # where pybind11 keeps its C++ object
+        for word in self.words:
+            if not word:
+                raise ValueError("a word is empty")
+            value = Value(word, len(word), PRESENT)
+            append(self.spare, &value, sizeof(Value))
 
     cdef int fill(self, Lines lines) except -1 nogil:
-        cdef size_t i, line
-        cdef Value value
-        self.memo.make_room(0)
-        for i in range(self.memo.recall(lines.count, self.numbers)):
-            line = self.memo.new[i]
-            value = self.source.values[line]
-            self.numbers[line] = partial_match(StringView(value.length, value.text), self.regex, NULL, 0)
-            self.memo.learn(line, self.numbers[line])
+        cdef uint32_t chosen[BATCH]
+        cdef size_t i, j, count = 0, words = self.spare.size // sizeof(Value)
+        cdef const Value* values = self.source.values
+        cdef bint may_match
         for i in range(lines.count):
-            self.holds[i] = self.numbers[i] & (self.source.values[i].state == PRESENT)
+            may_match = words == 0
+            for j in range(words):
+                may_match |= may_hold(values[i], (<Value*>self.spare.data)[j])
+            chosen[count], self.numbers[i] = i, 0
+            count += may_match & (values[i].state == PRESENT)
+        self.memo.make_room(0)
+        for i in range(self.memo.recall(values, chosen, count, self.numbers)):
+            j = chosen[i]
+            self.numbers[j] = partial_match(StringView(values[j].length, values[j].text), self.regex, NULL, 0)
+            self.memo.learn(j, self.numbers[j])
+        for i in range(lines.count):
+            self.holds[i] = self.numbers[i]
         return 0
+
+
+cdef inline bint may_hold(Value value, Value word) noexcept nogil:
+    cdef size_t at = 0
+    cdef unsigned step = 64
+    while (at + word.length <= value.length) & (step == 64):
+        step = fp_first_likeness(value.text + at, word.text, word.length, 32)
+        at += step
+    return at + word.length <= value.length

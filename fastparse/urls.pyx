@@ -14,6 +14,7 @@ from fastparse.bytewise cimport hex_digit, mark_capitals, mark_dots
 from fastparse.columns cimport Column
 from fastparse.lines cimport Lines
 from fastparse.quoting cimport Quoting
+from fastparse.search cimport fp_first_either
 from fastparse.table cimport same
 
 cdef extern from * nogil:
@@ -31,9 +32,6 @@ cdef extern from * nogil:
     """
     unsigned first_special "fp_first_special"(const uint8_t*)
     int __builtin_clzll(uint64_t)
-
-cdef extern from "search.h" nogil:
-    unsigned fp_first_either(const uint8_t* at, uint8_t a, uint8_t b)
 
 cdef enum:
     QUOTE = 34

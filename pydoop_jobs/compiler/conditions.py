@@ -12,6 +12,7 @@ from pydoop_jobs.model.filters import Choice, Filter, Numbers, Pattern, Times
 from pydoop_jobs.model.names import Name, Type
 from pydoop_jobs.model.question import Question
 
+_FOR_A_REGEX = 3 << 20  # bytes. A larger cache misses the processor's, and is slower than asking again.
 _ONLY_BOTS = Choice(frozenset([b"bot"]), frozenset())
 
 
@@ -28,9 +29,7 @@ def condition(wanted: Filter, question: Question, dimensions: Dimensions) -> Exp
         return call(Meets, column, False, call(During if isinstance(test, Times) else Between, column, *test))
     column = dimensions.marked(question.marks, name, dimensions.tested(name))
     if isinstance(test, Pattern):
-        return call(
-            Meets, column, wanted.is_negated, call(_regex, column, test.pattern, *dimensions.memo_of(column))
-        )
+        return call(Meets, column, wanted.is_negated, call(_regex, column, test.pattern, *dimensions.memo))
     labelled = frozenset(value for value, label in question.labels_of(name) if _is_chosen(label, test))
     if wanted.derived and dimensions.is_derived(name):
         if isinstance(wanted.derived, str) and not labelled:
@@ -68,8 +67,9 @@ def _predicates(
     yield from (call(Wildcard, column, pieces) for pieces in sorted(choice.wildcards))
 
 
-def _regex(source: Column, pattern: bytes, digests: Column, memo_bytes: int) -> Predicate:
+def _regex(source: Column, pattern: bytes, key: bytes, memo_bytes: int) -> Predicate:
     from fastparse.memo import Memo
     from fastparse.regexes import Regex
+    from pydoop_jobs.compiler.literals import required_words
 
-    return Regex(source, pattern, Memo(digests, memo_bytes))
+    return Regex(source, pattern, required_words(pattern), Memo(key, min(memo_bytes, _FOR_A_REGEX)))

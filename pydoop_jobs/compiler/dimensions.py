@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from fastparse.columns import Column, Field, Joined, Presence, Sought, WhereMissing, value_of
 from fastparse.decimals import DecimalNumber
-from fastparse.digests import Digest, Fingerprint
+from fastparse.digests import Digest
 from fastparse.numbers import Id
 from fastparse.quoting import Quoting
 from fastparse.times import Instant, Period, Time, Week
@@ -43,13 +43,11 @@ def region(client: Column, ip_table: str) -> Column:
     return Region(client, RangeTable(ip_table))
 
 
-def called(
-    source: Column, function: Callable[[str | None], object], digests: Column, memo_bytes: int
-) -> Column:
+def called(source: Column, function: Callable[[str | None], object], key: bytes, memo_bytes: int) -> Column:
     from fastparse.functions import Called
     from fastparse.memo import Memo
 
-    return Called(source, function, Memo(digests, memo_bytes))
+    return Called(source, function, Memo(key, memo_bytes))
 
 
 def function_named(key: str) -> Column:
@@ -72,7 +70,7 @@ class Dimensions:
         functions: Mapping[str, Function],
     ) -> None:
         self._layout, self._ip_table, self._functions = layout, ip_table, functions
-        self._digest_key, self._memo_bytes = digest_key, memo_bytes
+        self.memo = digest_key, memo_bytes  # for a cache of answers
         self.checked: dict[Expression, str] = {}  # those that can hold a bad value, and their names
         self.sought: dict[Expression, str] = {}  # those that only the lines can show to be there
         self._readers: dict[Type, Callable[[Name], Expression]] = {
@@ -162,9 +160,6 @@ class Dimensions:
     def of_the_agent(self, key: str) -> Expression:
         return self._called(self.tested(Name("user_agent")), OF_AN_AGENT + key)
 
-    def memo_of(self, column: Expression) -> tuple[Expression, int]:
-        return call(Fingerprint, column, self._digest_key), self._memo_bytes
-
     def time(self) -> Expression:
         layout = self._layout
         time = call(Time, self._role("time"), layout.date_order, layout.zone, layout.is_utc)
@@ -210,7 +205,7 @@ class Dimensions:
     def _called(self, source: Expression, key: str) -> Expression:
         if source.kind is Field and self._layout.quoting != Quoting.CSV:  # only new values need be printable
             source = call(Presence, *source.arguments)
-        return call(called, source, call(function_named, key), *self.memo_of(source))
+        return call(called, source, call(function_named, key), *self.memo)
 
     def _derived(self, name: Name, key: str) -> Expression:
         layout, source = self._layout, made_from(key) or ""

@@ -159,7 +159,8 @@ def test_a_report_names_the_standing_conditions_that_it_applied(team, log, tmp_p
 def test_standing_conditions_choose_a_mappers_lines_but_leave_other_text_alone(team, log, tmp_path):
     (job := tmp_path / "job.py").write_text(
         "from pydoop.mapreduce import api\n"
-        "class Mapper(api.Mapper):\n    def map(self, context):\n        context.emit(context.value[0], None)\n"
+        "class Mapper(api.Mapper):\n"
+        "    def map(self, context):\n        context.emit(context.value[0], None)\n"
     )
     (tmp_path / "poem.txt").write_text("roses are red\nviolets are blue\n")
     assert pydoop_jobs(job, log, env=team).rows == ["2", "3", "4"]
