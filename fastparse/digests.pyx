@@ -44,14 +44,17 @@ cdef class Digest(Column):
 
 
 cdef void fingerprints(const Value* values, const uint32_t* lines, size_t count, const uint8_t* key, uint64_t* halves) noexcept nogil:
-    """For caches, at half a digest's cost: where one block is the whole value, what it shrinks to is only folded."""
+    """For caches, at a third of a digest's cost: a value of one block is only shrunk, and under one key.
+
+    Two of those have the same fingerprint with a probability of 2**-64 at most.
+    """
     cdef size_t i, line
     cdef uint64_t words[4]
     for i in range(count):
         line = lines[i]
         if 16 <= values[line].length <= BLOCK:
-            shrink(values[line].text, values[line].length, key + 2 * WORDS * 16, words)
-            halves[2 * line], halves[2 * line + 1] = words[0] ^ words[1], (words[2] ^ words[3]) + values[line].length
+            shrink(values[line].text, values[line].length, key + 2 * WORDS * 16, words)  # the unused half is not computed
+            halves[2 * line], halves[2 * line + 1] = words[0], words[1] + (<uint64_t>values[line].length << 48)
         else:
             digest(values[line], key, halves + 2 * line)
 

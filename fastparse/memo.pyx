@@ -27,7 +27,7 @@ cdef class Memo:
     cdef bint make_room(self, size_t beside) except -1 nogil:
         """For a batch. If it is full, with what its owner keeps `beside` it, it forgets all and returns true."""
         cdef size_t size = self.mask + 1
-        cdef bint is_crowded = 4 * (self.count + BATCH) > 3 * size
+        cdef bint is_crowded = 2 * (self.count + BATCH) > size
         cdef bint is_full = beside > self.most_bytes // 2 or (is_crowded and 3 * size * sizeof(Entry) > self.most_bytes)
         if is_crowded or is_full:
             with gil:

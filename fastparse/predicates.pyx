@@ -12,7 +12,7 @@ from fastparse.conditions cimport Predicate
 from fastparse.figures cimport Wide
 from fastparse.lines cimport Lines
 from fastparse.search cimport fp_first_likeness
-from fastparse.table cimport HashTable, same
+from fastparse.table cimport HashTable, key_of, same
 
 cdef struct Span:
     Wide least, greatest
@@ -72,8 +72,13 @@ cdef class OneOf(Predicate):
 
     cdef int fill(self, Lines lines) except -1 nogil:
         cdef size_t i
-        for i in range(lines.count):
-            self.holds[i] = self.choices.get(self.source.values[i]) != NULL
+        cdef const Value* values = self.source.values
+        if self.choices.count == 1:
+            for i in range(lines.count):
+                self.holds[i] = same(values[i], key_of(self.choices.records.data))
+        else:
+            for i in range(lines.count):
+                self.holds[i] = self.choices.get(values[i]) != NULL
         return 0
 
 

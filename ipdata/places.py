@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ipdata.carriers import KINDS_OF_LINE
-from ipdata.xdb import Database
+
+if TYPE_CHECKING:  # conditions need the names alone, and not NumPy
+    from ipdata.xdb import Database
 
 MISSING = "-"
 
@@ -44,7 +46,7 @@ _ISO_CODE = re.compile("[A-Z]{2}")
 _ESCAPES = str.maketrans({"\t": "%09", "\n": "%0A", "\r": "%0D"})
 
 
-def places_of(databases: Sequence[Database]) -> list[list[Place]]:
+def places_of(databases: Sequence["Database"]) -> list[list[Place]]:
     """For each database, the place of each of its regions."""
     found = [_read_places(database) for database in databases]
     # Namesakes elsewhere don't count: 海南 in 青海省 is not Japan's 海南市.
@@ -57,7 +59,7 @@ def places_of(databases: Sequence[Database]) -> list[list[Place]]:
     return [[complete(place) for place in places] for places in found]
 
 
-def _read_places(database: Database) -> list[Place]:
+def _read_places(database: "Database") -> list[Place]:
     printed = {field: _print(field) for field in {field for fields in database.regions for field in fields}}
     regions = [[printed[field] for field in fields] for fields in database.regions]
     five_fields = [fields for fields in regions if len(fields) == 5]

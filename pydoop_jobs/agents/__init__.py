@@ -45,9 +45,9 @@ def rules_path() -> Path:
     return cached(f"agents-{fingerprint([*rules, *ours], marshal.version)}", build) / _FILE
 
 
-def classifier(kind: str, rules_path: str | Path) -> Callable[[str], str | None]:
+def classifier(kind: str, rules_path: str | Path) -> Callable[[str | None], str | None]:
     """The function for one of `KINDS`, which gives None for an unknown value. Threads may share it."""
-    function: Callable[[str], str | None] = getattr(_Detector(rules_path, kind == "device"), kind)
+    function: Callable[[str | None], str | None] = getattr(_Detector(rules_path, kind == "device"), kind)
     return function
 
 
@@ -60,22 +60,22 @@ class _Detector:
             self._brands = Rules(marshal.load(file) if with_brands else b"")  # most of the file
         self._models: dict[bytes, Rules] = {}
 
-    def bot(self, agent: str) -> str | None:
+    def bot(self, agent: str | None) -> str | None:
         found = self._robots.first(agent)
-        return "bot" if found and self._is_robot(found, agent) else None
+        return "bot" if found and agent and self._is_robot(found, agent) else None
 
-    def browser(self, agent: str) -> str | None:
+    def browser(self, agent: str | None) -> str | None:
         found = self._robots.first(agent)
         if not found or found.value[1]:  # a library's name gives way to that of its app
             found = self._clients.first(agent)
         return (found and found.filled(found.value[0])) or None
 
-    def os(self, agent: str) -> str | None:
+    def os(self, agent: str | None) -> str | None:
         return self._system(agent).get("name")
 
-    def device(self, agent: str) -> str | None:
-        if self.bot(agent):
-            return "bot"
+    def device(self, agent: str | None) -> str | None:
+        if not agent or self.bot(agent):
+            return "bot" if agent else None
         if not (brand := self._brands.first(agent)):
             system = self._system(agent)
             if system.get("family") in ("Android", "OpenHarmony") and system["name"] != "Android":
@@ -95,7 +95,7 @@ class _Detector:
         client = self._clients.first(agent)
         return bool(client and client.value[1]) and not self._systems.first(agent)
 
-    def _system(self, agent: str) -> dict[str, str]:
+    def _system(self, agent: str | None) -> dict[str, str]:
         if not (found := self._systems.first(agent)):
             return {}
         name, version = map(found.filled, found.value)

@@ -43,7 +43,9 @@ class Rules:
         search = BytesAhoCorasick(words, implementation=Implementation.DFA if self._is_hot else None)
         return search.find_matches_as_indexes, rules_of_word, rules
 
-    def first(self, agent: str) -> Found | None:
+    def first(self, agent: str | None) -> Found | None:
+        if agent is None:
+            return None
         agent = agent[:MAX_LENGTH]
         find, rules_of_word, rules = self._index
         if hits := find(f"{MARGIN}{agent}{MARGIN}".encode("ascii", "replace").translate(PLAIN), True):

@@ -33,8 +33,7 @@ def function_for(stage: Stage, key: str) -> Called:
 def _of_an_agent(kind: str, rules: str) -> Called:
     from pydoop_jobs.agents import classifier, rules_path
 
-    classify = classifier(kind, rules or rules_path())
-    return lru_cache(_MOST_SHARED)(lambda agent: agent and classify(agent))
+    return lru_cache(_MOST_SHARED)(classifier(kind, rules or rules_path()))
 
 
 def _in_the_script(name: str, stage: Stage) -> Function:

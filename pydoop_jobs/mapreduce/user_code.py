@@ -2,7 +2,6 @@
 
 import linecache
 import sys
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -117,6 +116,8 @@ def blamed_on(job: str, reading: UserContext | None = None) -> Iterator[None]:
 
 def user_traceback(error: BaseException) -> str:
     """From the user's first frame on."""
+    import traceback
+
     frames = error.__traceback__
     while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(_NOT_THE_USERS):
         frames = frames.tb_next

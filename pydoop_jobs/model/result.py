@@ -96,10 +96,8 @@ class Result:
         """Polars reads these."""
         return list(zip(self.columns, self.values(), strict=True))
 
-    def __getitem__(self, name: str | int | slice) -> Any:
+    def __getitem__(self, name: str) -> Any:
         """pandas reads these. It cannot divide Arrow's widest decimals, so figures get NumPy's types."""
-        if not isinstance(name, str):  # the attributes, by position
-            return (self.columns, self.rows, *self._parts()[2:])[name]
         column, pandas = dict(self.items())[name], sys.modules.get("pandas")
         if pandas is None:
             return column

@@ -9,6 +9,7 @@ from pydoop_jobs.mapreduce.spill import Spill
 Combine = Callable[[dict[bytes, list[bytes]], Emit], None]
 
 _OVERHEAD = 64  # of a small bytes object in a list
+_MOST_TO_PICKLE = 1 << 18
 
 
 class MapOutput:
@@ -33,8 +34,9 @@ class MapOutput:
                 self._spill.add(key, value)
 
     def __getstate__(self) -> dict[str, object]:
-        """It goes to another process as a file."""
-        self.set_aside()
+        """It goes to another process as a file, unless it is small."""
+        if self._held_bytes > _MOST_TO_PICKLE:
+            self.set_aside()
         return vars(self)
 
     def keys(self) -> set[bytes]:
