@@ -9,28 +9,10 @@ from fastparse.lines cimport Lines
 from fastparse.memo cimport Memo
 from fastparse.quoting cimport Quoting
 
-cdef extern from * nogil:
-    """
-    static int fp_is_busy;
-    #define fp_busy() __atomic_load_n(&fp_is_busy, __ATOMIC_RELAXED)
-    #define fp_set_busy(now) __atomic_exchange_n(&fp_is_busy, now, __ATOMIC_RELAXED)
-    """
-    bint is_busy "fp_busy"()
-    bint set_busy "fp_set_busy"(bint)
-
 cdef enum:
-    MOST_SPINS = 200_000
     NO_ANSWER = 0
     BESIDE_AN_ANSWER = 128  # bytes, about
     BESIDE_A_FAILURE = 4096
-
-
-cdef inline void await_turn() noexcept nogil:
-    """Only a hint. Most turns are over sooner than a thread that slept on the GIL would wake."""
-    cdef size_t _
-    for _ in range(MOST_SPINS):
-        if not is_busy() and not set_busy(True):
-            return
 
 
 cdef class Called(Column):
@@ -62,13 +44,9 @@ cdef class Called(Column):
             new[i] = i
         unknown = self.memo.recall(self.source.values, new, lines.count, self.numbers)
         if unknown:
-            await_turn()
             with gil:  # once for the batch, as threads would queue for it at every value
-                try:
-                    for i in range(unknown):
-                        self.ask(new[i])
-                finally:
-                    set_busy(False)
+                for i in range(unknown):
+                    self.ask(new[i])
         for i in range(lines.count):
             place = self.numbers[i]
             self.values[i] = Value(self.spare.data + (place >> 32), <uint32_t>place, PRESENT) if place > 0 else text.NOTHING

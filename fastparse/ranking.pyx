@@ -13,6 +13,7 @@ from fastparse.table cimport HashTable, key_of, record_end, record_size, same, s
 
 cdef enum:
     RANK = 16
+    MOST_BARS = 8192  # with more sets than that, few groups would fall below theirs
 
 
 @cython.final
@@ -75,7 +76,8 @@ cdef class Ranking:
         with nogil:
             while at < end:
                 record, at = at, record_end(at, end, self.width)
-                within = self.within(key_of(record))
+                within = key_of(record)
+                within.length = self.before_the_rank(within)
                 if not (self.taken and same(within, Value(self.last.data, self.last.size, PRESENT))):
                     memcpy(scratch(self.last, within.length), within.text, within.length)
                     self.last.size, self.taken = within.length, 0
@@ -88,11 +90,11 @@ cdef class Ranking:
                     append(self.output, within.text + within.length + RANK, length + 8 * self.width)
                     continue
                 append(self.output, record, at - record)
-                if self.taken == self.size:
+                if self.taken == self.size and self.bars.count < MOST_BARS:
                     self.bars.add(&within, self.bars.states, <Number*>(within.text + within.length), 1)
         return self.output.take()
 
-    cdef Value within(self, Value key) except * nogil:
+    cdef Py_ssize_t before_the_rank(self, Value key) except -1 nogil:
         cdef const uint8_t* at = key.text
         cdef const uint8_t* end = at + key.length
         cdef size_t _
@@ -102,7 +104,7 @@ cdef class Ranking:
                 break
         if end - at < RANK:
             raise ValueError("a record has no rank")
-        return Value(key.text, at - key.text, PRESENT)
+        return at - key.text
 
 
 cdef inline const uint8_t* text_end(const uint8_t* at, const uint8_t* end) noexcept nogil:

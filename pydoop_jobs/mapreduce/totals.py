@@ -9,7 +9,7 @@ from pydoop_jobs.model.question import Question
 
 _BLOCK = 1 << 18
 _WIDEST_MERGE = 64
-_FIRST_CANDIDATES = 1 << 17
+_FIRST_CANDIDATES, _MOST_CANDIDATES = 1 << 17, 1 << 22  # bytes that are sorted at once
 
 
 class Totals:
@@ -55,7 +55,11 @@ class Top:
         from fastparse.ranking import Ranking
 
         self._ranking = Ranking(question.top, question.heading.kinds, question.per)
-        self._width, self._memory, self._sorted = states.width, memory // 4, Totals(states, memory // 2)
+        self._width, self._memory, self._sorted = (
+            states.width,
+            min(memory // 4, _MOST_CANDIDATES),
+            Totals(states, memory // 2),
+        )
         self._held, self._room = bytearray(), _FIRST_CANDIDATES
 
     def add(self, block: bytes) -> None:
