@@ -11,6 +11,10 @@ WEEK = "date,time,day,page\n2023-08-01,09:30,Tue,/a\n2023-08-01,10:00,Tue,/b\n20
 BY_DATE = [("2023-08-01", 2), ("2023-08-02", 1)]
 
 
+def named_rows(result):
+    return result.columns, result.rows
+
+
 @pytest.fixture
 def ask(tmp_path):
     def asked(job, text, layout="csv", **options):
@@ -46,7 +50,10 @@ def test_a_logs_own_column_wins_but_a_built_in_job_keeps_its_meaning(job, option
 
 
 def test_daily_and_the_report_keep_to_the_dates(ask):
-    assert ask("daily", WEEK, None, by="time")[:2] == (["time", "lines"], [("09:30", 2), ("10:00", 1)])
+    assert named_rows(ask("daily", WEEK, None, by="time")) == (
+        ["time", "lines"],
+        [("09:30", 2), ("10:00", 1)],
+    )
     days = ask("report", WEEK, NAMED).report["tables"]["views_by_day"]
     assert [(row["day"], row["views"]) for row in days] == BY_DATE
 
@@ -120,7 +127,7 @@ def test_rows_of_data_are_no_titles(text, rows, ask):
 
 
 def test_daily_reads_the_track_logs_columns_for_a_role_in_csv_too(ask):
-    assert ask("daily", "date,guid\n2023-08-01,g\n", None, by="visitor")[:2] == (
+    assert named_rows(ask("daily", "date,guid\n2023-08-01,g\n", None, by="visitor")) == (
         ["guid", "lines"],
         [("g", 1)],
     )
@@ -129,7 +136,7 @@ def test_daily_reads_the_track_logs_columns_for_a_role_in_csv_too(ask):
 def test_names_may_be_enums_and_come_in_any_collection(ask):
     column = Enum("Column", {"page": "page"}, type=str).page
     job = Job("own", by={column: None}.keys(), measure=distinct(column))
-    assert ask(job, WEEK)[:2] == (["page", "page_distinct"], [("/a", 1), ("/b", 1)])
+    assert named_rows(ask(job, WEEK)) == (["page", "page_distinct"], [("/a", 1), ("/b", 1)])
 
 
 def test_a_header_below_a_title_of_the_same_shape_is_found_by_its_names(ask):
