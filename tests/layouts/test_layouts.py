@@ -122,7 +122,8 @@ def with_roles(request, tmp_path):
 def test_a_role_gives_a_column_for_each_of_its_own(job, by, columns, rows, with_roles, tmp_path):
     (log, layout), columns = with_roles, columns.split()
     options = {"by": by, "layout": layout, "engine": "local"}
-    assert run(job, log, **options)[:2] == (columns, rows)
+    result = run(job, log, **options)
+    assert (result.columns, result.rows) == (columns, rows)
 
     def part(form):
         run(job, log, output=tmp_path / form, format=form, **options)
