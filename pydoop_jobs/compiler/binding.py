@@ -70,16 +70,24 @@ class Binding:
             raise error(explain_absence(self.layout, self.absent[0]) if self.absent else self._impossible[0])
 
     def _tests(self, question: Question) -> Iterator[Expression]:
+        dimensions = self._dimensions
         for wanted in question.filters:
-            if wanted.is_standing and not self._dimensions.is_logged(wanted.name):
-                self.skipped.add(wanted.text)
-                continue
+            sought, is_skipped = (
+                dimensions.sought.copy(),
+                wanted.is_standing and not dimensions.is_logged(wanted.name),
+            )
             try:
-                self.conditions[wanted.text] = test = condition(wanted, question, self._dimensions)
+                test = None if is_skipped else condition(wanted, question, dimensions)
             except ImpossibleError as error:
                 self._impossible.append(str(error))
-            else:
+                continue
+            if is_skipped or (wanted.is_standing and wanted.is_negated):
+                dimensions.sought = sought  # where no line has its column, it just removes none
+            if test:
+                self.conditions[wanted.text] = test
                 yield test
+            else:
+                self.skipped.add(wanted.text)
 
     def _query(
         self, number: int, question: Question, place: int, measure: Measure, tests: list[Expression]

@@ -133,9 +133,9 @@ class Dimensions:
         if not (self._is_function(name) or has(self._layout, name.text)):
             return False
         parts = list(with_parts([self.text(name)]))
-        return any(each.kind in (Field, Presence) for each in parts) and not any(
-            each.kind is absent for each in parts
-        )
+        kinds, is_keyed = {each.kind for each in parts}, self._layout.syntax is Syntax.JSON
+        is_unseen = is_keyed and any(each.kind is Sought and not each.arguments[1] for each in parts)
+        return bool(kinds & {Field, Presence}) and absent not in kinds and not is_unseen
 
     def as_printed(self, name: Name, value: bytes) -> bytes:
         """A value in a condition, as if it had been logged."""

@@ -166,3 +166,22 @@ def test_standing_conditions_choose_a_mappers_lines_but_leave_other_text_alone(t
     assert pydoop_jobs(job, log, env=team).rows == ["2", "3", "4"]
     finished = pydoop_jobs(job, tmp_path / "poem.txt", env=team)
     assert finished.rows == ["r", "v"] and "device!=bot was skipped" in finished.stderr
+
+
+@pytest.mark.parametrize(
+    "request_line",
+    [
+        '1.1.1.1 - - [01/Mar/2024:10:00:00 +0800] "GET /a HTTP/1.1" 200 5',
+        '{"remote_addr": "1.1.1.1", "time_iso8601": "2024-03-01T10:00:00Z", "request_uri": "/a", "status": 200}',
+    ],
+)
+def test_standing_conditions_on_what_a_server_does_not_log_refuse_no_run(request_line, tmp_path):
+    (tmp_path / "team.toml").write_text(
+        'where = ["device!=bot", "host!=staging.*", "forwarded_for!=10.0.0.0/8"]'
+    )
+    (tmp_path / "a.log").write_text(request_line + "\n")
+    finished = pydoop_jobs(
+        "pv", tmp_path / "a.log", env=local_env(PYDOOP_JOBS_CONFIG=str(tmp_path / "team.toml"))
+    )
+    assert finished.rows == ["count\t1"]
+    assert finished.stderr.count("was skipped") + finished.stderr.count("matched no line") == 3

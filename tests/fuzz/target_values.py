@@ -1,21 +1,28 @@
 """The columns that read times, clients, requests and URLs. What they give is text that fits in a row."""
 
+import random
 from functools import cache
 
 from inputs import exact_buffer
 
 from fastparse.columns import Field, Joined
+from fastparse.decimals import DecimalNumber
+from fastparse.digests import KEY_BYTES
 from fastparse.formats import TsvPrinter
+from fastparse.functions import Called
 from fastparse.lines import Lines
+from fastparse.memo import Memo
 from fastparse.numbers import Id, Seconds
 from fastparse.places import ClientAddress, ClientText
+from fastparse.predicates import Between, Wildcard
 from fastparse.query import Query
+from fastparse.regexes import Regex
 from fastparse.requests import Method, Respaced, Target
 from fastparse.scanner import Scanner
 from fastparse.shapes import Shape, Shaped
 from fastparse.sinks import Printing
-from fastparse.times import DateOrder, Instant, Time
-from fastparse.urls import Page, Path, WithQuery
+from fastparse.times import DateOrder, Instant, Time, Week
+from fastparse.urls import Host, Page, Parameter, Path, WithQuery
 from pydoop_jobs.layouts.zones import zone_table
 
 _ZONE = zone_table("Australia/Lord_Howe")
@@ -34,10 +41,12 @@ SEEDS = [
         "GET http://h//a%E7%89%9B\\xC4%2F.JS;jsessionid=1 HTTP/1.1\x01?b",
         "/%C5%A3%81@%00\x01a%2520b+c",
         "999999999999999999\n12.0",
+        "-1,234.50e-2\n.5",
+        "//u@[::1]:8/?a&q=%E7%89%9B+&q+r=%C5%A3#q=",
     )
 ]
 TOKENS = [
-    *(bytes([byte]) for byte in b" \n\x01:.,-+/%?T[]\\"),
+    *(bytes([byte]) for byte in b" \n\x01:.,-+/%?&=#eT[]\\"),
     b"%E7",
     b"\\x",
     b"PM",
@@ -48,6 +57,10 @@ TOKENS = [
 MAX_BYTES = 96
 
 
+def _memo():
+    return Memo(random.Random(1).randbytes(KEY_BYTES), 1 << 16)
+
+
 @cache
 def _reader():
     columns = [first := Field(0), second := Field(1)]
@@ -56,11 +69,23 @@ def _reader():
     columns += [Path(first), Path(target), Path(first, "gbk"), Page(first), Page(target)]
     columns += [Respaced(first, True), Respaced(second, False), Id(first), Seconds(first, 9)]
     columns += [Shaped(first, shape) for shape in Shape]
+    columns += [
+        Week(times[0]),
+        Host(first),
+        Host(second, True),
+        Parameter(first, b"q"),
+        Parameter(first, b"q r", "gbk"),
+    ]
+    columns += [number := DecimalNumber(first), Called(first, lambda text: text and text[::-1], _memo())]
+    predicates = [Between(number, 0, 1), Wildcard(second, [b"a", b"%2", b"", b"0" * 40, b"c"])]
+    predicates += [Regex(first, b"ab+c|%E7", [b"%E7", b"a" * 70], _memo())]
     client = ClientAddress(second, first, second)
     key = Joined(b"\t", *columns, address := ClientText(client))
     printer = TsvPrinter(len(columns) + 1)
     scanner = Scanner(
-        Lines(b"\x01"), [*columns, client, address, key], [Query(0, [], [], Printing(printer, key))]
+        Lines(b"\x01"),
+        [*columns, *predicates, client, address, key],
+        [Query(0, [], [], Printing(printer, key))],
     )
     return scanner, printer, len(columns)
 
