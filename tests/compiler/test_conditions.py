@@ -172,7 +172,7 @@ def test_standing_conditions_choose_a_mappers_lines_but_leave_other_text_alone(t
     "request_line",
     [
         '1.1.1.1 - - [01/Mar/2024:10:00:00 +0800] "GET /a HTTP/1.1" 200 5',
-        '{"remote_addr": "1.1.1.1", "time_iso8601": "2024-03-01T10:00:00Z", "request_uri": "/a", "status": 200}',
+        '{"remote_addr": "1.1.1.1", "time_iso8601": "2024-03-01T10:00:00Z", "request_uri": "/a"}',
     ],
 )
 def test_standing_conditions_on_what_a_server_does_not_log_refuse_no_run(request_line, tmp_path):
