@@ -43,6 +43,15 @@ cdef class IsPage(Condition):
             verdicts[i] = max(verdicts[i], <uint8_t>(NOT_A_PAGE * (values[i].state == MISSING)))
 
 
+cdef class HasValue(Condition):
+    """The same, and a line that is no page is filtered out for it too."""
+
+    cdef void apply(self, uint8_t* verdicts, size_t count) noexcept nogil:
+        cdef size_t i
+        for i in range(count):
+            verdicts[i] = max(verdicts[i], <uint8_t>(FILTERED * (self.column.values[i].state == MISSING)))
+
+
 cdef class Meets(Condition):
     """One of the `predicates` on the column holds or, if `negated`, none does."""
 

@@ -1,5 +1,6 @@
 from fastparse.columns import Column
 
-class DecimalNumber(Column): ...
+class DecimalNumber(Column):
+    spellings: dict[str, bytes]
 
 def read_decimal(text: bytes) -> int | None: ...

@@ -17,17 +17,52 @@ for power in range(PLACES + 1):
 cdef class DecimalNumber(Column):
     """Each line has two of its `numbers`, which are one `Wide`."""
 
+    cdef readonly dict spellings  # the first value of each kind that leaves a column's marks in doubt
+    cdef bint has_point_three, has_decimal_comma
+
     def __cinit__(self):
-        self.rejection = NOT_A_NUMBER
+        self.rejection, self.spellings = NOT_A_NUMBER, {}
 
     cdef int fill(self, Lines lines) except -1 nogil:
         cdef size_t i
         cdef Wide* numbers = <Wide*>self.numbers
         for i in range(lines.count):
             self.values[i], numbers[i] = self.source.values[i], 0
-            if self.values[i].state == PRESENT and not parse_decimal(self.values[i], numbers + i):
+            if self.values[i].state != PRESENT:
+                continue
+            if not parse_decimal(self.values[i], numbers + i):
                 self.values[i].state = INVALID
+            elif not self.has_point_three and has_three_after(self.values[i], b"."):
+                self.has_point_three = self.note("point-three", self.values[i])
+            elif not self.has_decimal_comma and has_decimal_comma(self.values[i]):
+                self.has_decimal_comma = self.note("decimal-comma", self.values[i])
         return 0
+
+    cdef int object_to(self, size_t line) except -1 nogil:
+        return has_three_after(self.values[line], b",") and self.note("comma-three", self.values[line])
+
+    cdef bint note(self, const char* kind, Value value) except -1 with gil:
+        self.spellings.setdefault(kind.decode(), value.text[: value.length])
+        return True
+
+
+cdef inline bint has_three_after(Value value, uint8_t mark) noexcept nogil:
+    """As in `1.500`."""
+    cdef const uint8_t* start = value.text + (value.text[0] == b"-" or value.text[0] == b"+")
+    cdef const uint8_t* end = value.text + value.length
+    if not (5 <= end - start <= 7 and end[-4] == mark and start[0] != b"0"):
+        return False
+    return digits_end(start, end) == end - 4 and digits_end(end - 3, end) == end
+
+
+cdef inline bint has_decimal_comma(Value value) noexcept nogil:
+    """For a number: `9,5` and `1.250,5` show it, and so does `1.250.000`."""
+    cdef size_t i, commas = 0, points = 0
+    cdef uint8_t last = 0
+    for i in range(value.length):
+        commas, points = commas + (value.text[i] == b","), points + (value.text[i] == b".")
+        last = value.text[i] if is_mark(value.text[i]) else last
+    return points > 1 or (commas == 1 and last == b",")
 
 
 def read_decimal(bytes text not None):

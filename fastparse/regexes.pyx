@@ -45,6 +45,16 @@ def compiled(bytes pattern not None):
     return regex
 
 
+cdef const void* inner(regex):
+    return (<void**>(<PyObject*>regex + 1))[0]  # where pybind11 keeps its C++ object
+
+
+def found_among(bytes pattern not None, texts):
+    cdef bytes text
+    regex = compiled(pattern)
+    return {text for text in texts if partial_match(StringView(len(text), text), inner(regex), NULL, 0)}
+
+
 cdef class Regex(Predicate):
     """The `pattern` is found in the value. If there are `words`, it is sought only where one may be, in any case."""
 
@@ -57,7 +67,7 @@ cdef class Regex(Predicate):
         cdef bytes word
         cdef Value value
         self.source, self.owner, self.words, self.memo = source, compiled(pattern), tuple(words), memo
-        self.regex = (<void**>(<PyObject*>self.owner + 1))[0]  # where pybind11 keeps its C++ object
+        self.regex = inner(self.owner)
         for word in self.words:
             if not word:
                 raise ValueError("a word is empty")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from fastparse.columns import Constant, Field, Presence, Renamed
-from fastparse.conditions import Condition, IsPage
+from fastparse.conditions import Condition, HasValue, IsPage
 from fastparse.times import Period, Time, Week
 from pydoop_jobs.compiler.conditions import ImpossibleError, condition
 from pydoop_jobs.compiler.dimensions import Dimensions, absent, function_named, joined, region
@@ -61,33 +61,39 @@ class Binding:
         self.fields = _fields(self._used)
         self.sought = {each: name for each, name in self._dimensions.sought.items() if each in self._used}
         # With no filter, what the lines that are no pages come to does not depend on their other columns.
-        self.sieved = None if self.conditions else self._dimensions.page()
+        is_chosen = self.conditions or any(map(_needs_a_value, questions))
+        self.unforeseen, self._function_names = self._dimensions.unforeseen, list(functions)
+        self.sieved = None if is_chosen else self._dimensions.page()
         self.reads_time = any(each.kind is Time for each in self._used)
         self.reads_places = any(each.kind is region for each in self._used)
 
     def refuse_if_unanswerable(self, error: type[JobError]) -> None:
         if self.absent or self._impossible:
-            raise error(explain_absence(self.layout, self.absent[0]) if self.absent else self._impossible[0])
+            raise error(
+                explain_absence(self.layout, self.absent[0], self._function_names)
+                if self.absent
+                else self._impossible[0]
+            )
 
     def _tests(self, question: Question) -> Iterator[Expression]:
         dimensions = self._dimensions
+        dimensions, layout = self._dimensions, self.layout
         for wanted in question.filters:
-            sought, is_skipped = (
-                dimensions.sought.copy(),
-                wanted.is_standing and not dimensions.is_logged(wanted.name),
-            )
+            sought = dimensions.sought.copy()
+            if wanted.is_standing and not dimensions.is_logged(wanted.name, may_come_later=wanted.is_negated):
+                dimensions.sought = sought
+                dimensions.take_as_absent(wanted.name)
+                if layout.columns and not layout.misfit:  # the lines above a `#Fields:` have none
+                    self.skipped.add(wanted.text)
+                continue
             try:
-                test = None if is_skipped else condition(wanted, question, dimensions)
+                self.conditions[wanted.text] = test = condition(wanted, question, dimensions)
             except ImpossibleError as error:
                 self._impossible.append(str(error))
                 continue
-            if is_skipped or (wanted.is_standing and wanted.is_negated):
+            if wanted.is_standing and wanted.is_negated:
                 dimensions.sought = sought  # where no line has its column, it just removes none
-            if test:
-                self.conditions[wanted.text] = test
-                yield test
-            else:
-                self.skipped.add(wanted.text)
+            yield test
 
     def _query(
         self, number: int, question: Question, place: int, measure: Measure, tests: list[Expression]
@@ -115,6 +121,7 @@ class Binding:
         required = [
             call(Presence, *e.arguments) if e.kind is Field and e not in read else e for e in required
         ]
+        conditions += [call(HasValue, column) for column in inputs if pages and _needs_a_value(question)]
         conditions += [*pages, *(call(Condition, column) for column in dict.fromkeys([*required, *inputs]))]
         by_layout = question.fields_by_layout | dict(measure.fields_by_layout)
         declared = min(by_layout.get(layout.name, 0), len(layout.header or layout.columns))
@@ -134,6 +141,14 @@ class Binding:
     def _printed(self, question: Question, name: Name) -> Expression:
         column = self._dimensions.marked(question.marks, name, self._dimensions.single(name))
         return call(Renamed, column, labels) if (labels := question.labels_of(name)) else column
+
+
+def _needs_a_value(question: Question) -> bool:
+    """Then perhaps no page counts, and static files are to blame only if they have such a value."""
+    return bool(question.measures) and all(
+        any(not name.is_role and name.text != "client_address" for name, _ in measure.inputs)
+        for measure in question.measures
+    )
 
 
 def _tested(test: Expression) -> object:

@@ -21,7 +21,7 @@ class ImpossibleError(ValueError):
 
 
 def condition(wanted: Filter, question: Question, dimensions: Dimensions) -> Expression:
-    from fastparse.predicates import Between, During
+    from fastparse.predicates import Between, During, OneOf
 
     name, test = wanted.name, wanted.test
     if isinstance(test, Times | Numbers):
@@ -29,7 +29,16 @@ def condition(wanted: Filter, question: Question, dimensions: Dimensions) -> Exp
         return call(Meets, column, False, call(During if isinstance(test, Times) else Between, column, *test))
     column = dimensions.marked(question.marks, name, dimensions.tested(name))
     if isinstance(test, Pattern):
-        return call(Meets, column, wanted.is_negated, call(_regex, column, test.pattern, *dimensions.memo))
+        from fastparse.regexes import found_among
+
+        labels = question.labels_of(name)
+        found = found_among(test.pattern, [label for _, label in labels])
+        named = [call(OneOf, column, frozenset(value for value, label in labels if label in found))] * bool(
+            found
+        )
+        return call(
+            Meets, column, wanted.is_negated, call(_regex, column, test.pattern, *dimensions.memo), *named
+        )
     labelled = frozenset(value for value, label in question.labels_of(name) if _is_chosen(label, test))
     if wanted.derived and dimensions.is_derived(name):
         if isinstance(wanted.derived, str) and not labelled:

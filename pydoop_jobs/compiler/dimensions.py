@@ -1,6 +1,7 @@
 """What the names in a question mean in a layout."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 
 from fastparse.columns import Column, Field, Joined, Presence, Sought, WhereMissing, value_of
 from fastparse.decimals import DecimalNumber
@@ -28,6 +29,7 @@ from pydoop_jobs.model.names import (
 )
 
 _PRINTED_TAB = b"%09"
+_OFTEN_LOGGED = ("week", "host", *AGENT_PARTS)  # derived dimensions that programs also write as keys
 
 
 def absent(name: str) -> Column:
@@ -73,6 +75,7 @@ class Dimensions:
         self.memo = digest_key, memo_bytes  # for a cache of answers
         self.checked: dict[Expression, str] = {}  # those that can hold a bad value, and their names
         self.sought: dict[Expression, str] = {}  # those that only the lines can show to be there
+        self.unforeseen: dict[Expression, str] = {}  # keys that were taken not to be there
         self._readers: dict[Type, Callable[[Name], Expression]] = {
             Type.IDENTITY: lambda name: call(Digest, self.text(name, is_printed=False), digest_key),
             Type.NUMBER: lambda name: self._checked(call(DecimalNumber, self.tested(name)), name.text),
@@ -92,7 +95,8 @@ class Dimensions:
         if not has(layout, key):
             if key == "area" and has(layout, "city"):
                 return self.text(Name("city"))
-            is_key = layout.syntax is Syntax.JSON and key not in ROLES and not made_from(key)
+            is_reserved = key in ROLES or (made_from(key) and key not in _OFTEN_LOGGED)
+            is_key = layout.syntax is Syntax.JSON and not is_reserved
             return (
                 self._sought(call(Field, json_keys(name.text)), name.text)
                 if is_key
@@ -101,6 +105,8 @@ class Dimensions:
         if key == "time":
             return self.time()
         if made_from(key):
+            if key in _OFTEN_LOGGED and logged(layout, key) is None:
+                self.take_as_absent(name)
             return self._derived(name, key)
         if key == "visitor" or (key == "address" and is_chosen(layout)):
             return self._with_the_client(key, is_printed)
@@ -126,19 +132,28 @@ class Dimensions:
         return column
 
     def is_derived(self, name: Name) -> bool:
-        return not self._is_function(name) and not is_own_column(self._layout, name)
+        layout = self._layout
+        return has(layout, name.text) and not (self._is_function(name) or is_own_column(layout, name))
 
-    def is_logged(self, name: Name) -> bool:
-        """As far as a file's head shows."""
-        if not (self._is_function(name) or has(self._layout, name.text)):
-            return False
+    def take_as_absent(self, name: Name) -> None:
+        """JSON may show a key only after its head, which must then not pass unseen."""
+        if self._layout.syntax is Syntax.JSON:
+            self.unforeseen[call(Sought, call(Presence, json_keys(name.text)), False)] = name.text
+
+    def is_logged(self, name: Name, may_come_later: bool) -> bool:
+        """As far as a file's head shows; or, if it `may_come_later`, as far as that rules it out."""
         parts = list(with_parts([self.text(name)]))
         kinds, is_keyed = {each.kind for each in parts}, self._layout.syntax is Syntax.JSON
         is_unseen = is_keyed and any(each.kind is Sought and not each.arguments[1] for each in parts)
-        return bool(kinds & {Field, Presence}) and absent not in kinds and not is_unseen
+        return bool(kinds & {Field, Presence}) and absent not in kinds and (may_come_later or not is_unseen)
 
     def as_printed(self, name: Name, value: bytes) -> bytes:
         """A value in a condition, as if it had been logged."""
+        if self.holds_addresses(name) and b"/" not in value:
+            from fastparse.places import ClientAddress, ClientText
+
+            if (address := value_of(value, partial(ClientAddress, None), ClientText)) != b"-":
+                return address
         return value_of(value, *[Id] * (name_key(name.text) in self._layout.ids))
 
     def is_client(self, name: Name) -> bool:

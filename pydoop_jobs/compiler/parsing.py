@@ -1,6 +1,7 @@
 """Applies a run's options to a job, and refuses what can be no question."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -21,12 +22,16 @@ _MOST_MEASURES = 32
 
 
 def parse(job: Job, layouts: tuple[Layout, ...], options: Options) -> Question:
-    job = _with_measures(job, as_list(options["measure"]) if "measure" in options else None)
+    job = _with_measures(
+        job, job._replace(measure=options["measure"]).measures if "measure" in options else None
+    )
     job = job._replace(top=options.get("top", job.top))
     grouping = _grouping(options.get("by", job.by))
     by = tuple(part for name in grouping for part in _result_columns(layouts, name))
     texts = tuple(name.text for name in by)
-    given = (*map(parse_filter, as_list(job.where)), *option_filters(options))
+    # A built-in job's own conditions are not the user's to hear of.
+    own = (parse_filter(text)._replace(text="" if job.summary else text) for text in as_list(job.where))
+    given = (*own, *option_filters(options))
     _check_measures(job, by, "top" in options)
     if "client_address" in (name_key(name.text) for name in (*by, *(each.name for each in given))):
         raise UsageError("client_address can only be counted; group and filter by the address as logged")
@@ -44,7 +49,7 @@ def parse(job: Job, layouts: tuple[Layout, ...], options: Options) -> Question:
         tuple(_read(each, layouts[0], options) for each in given),
         requires,
         _heading(texts, job.measures),
-        job.top,
+        min(job.top, sys.maxsize),
         dict(job.fields_by_layout),
         job.marks,
         per=_places_of(_grouping(options.get("per", job.per)), keys, layouts, job.top),
@@ -59,7 +64,7 @@ def ip_table_for(options: Options) -> str:
     return str(range_table_path(as_list(options.get("ip_db", []))))
 
 
-def _with_measures(job: Job, given: list[str] | None) -> Job:
+def _with_measures(job: Job, given: Sequence[Any] | None) -> Job:
     if given is not None and job.name != "table":
         variants = VARIANTS.get(job.name, {})
         if len(given) != 1 or given[0] not in variants:

@@ -28,8 +28,25 @@ def with_reading(wanted: Filter, layout: Layout, ip_table: Callable[[], str]) ->
             values |= {value} if value in (b"-", b"+") else {each.encode() for each in read(value.decode())}
         except ValueError as error:
             return wanted._replace(derived=f"{wanted.text}: no {key} can be {value.decode()!r}. {error}")
-    lowered = frozenset(tuple(map(bytes.lower, each)) for each in choice.wildcards)
-    return wanted._replace(derived=Choice(frozenset(values), lowered if read is _host else choice.wildcards))
+    wildcards = {tuple(_piece(key, layout.encoding, piece) for piece in each) for each in choice.wildcards}
+    return wanted._replace(derived=Choice(frozenset(values), choice.wildcards | wildcards))
+
+
+def _piece(key: str, encoding: str, piece: bytes) -> bytes:
+    """Of a wildcard. Between two other signs, nothing of it is trimmed or taken for a whole value."""
+    if key in ("host", "referer_host"):
+        return re.sub(rb":[0-9]+$", b"", piece.lower())
+    if key == "path" or key.startswith(PARAMETER):
+        return _decoded(key, encoding, b"/" + piece + b"/")[1:-1]
+    return piece
+
+
+def _decoded(key: str, encoding: str, value: bytes) -> bytes:
+    """A query is not dropped from a path, as that would choose more."""
+    kept = re.sub(b"[?&#]", lambda found: b"%%%02X" % found[0][0], value)
+    if key == "path":
+        return value_of(kept, partial(Path, encoding=encoding))
+    return value_of(b"?q=" + kept, partial(Parameter, name=b"q", encoding=encoding))
 
 
 def _reader(key: str, layout: Layout, ip_table: Callable[[], str]) -> Reader | None:
@@ -38,7 +55,7 @@ def _reader(key: str, layout: Layout, ip_table: Callable[[], str]) -> Reader | N
     if key in PERIODS:
         return partial(_period, key, layout.date_order)
     if key == "path" or key.startswith(PARAMETER):
-        return partial(_path if key == "path" else _parameter, layout.encoding)
+        return partial(_url_part, key, layout.encoding)
     return {"week": _week, "host": _host, "referer_host": _host, "device": _device, "page_id": _page}.get(key)
 
 
@@ -93,17 +110,9 @@ def _host(value: str) -> set[str]:
     return {host}
 
 
-def _path(encoding: str, value: str) -> set[str]:
-    """As typed too, since it may be a printed one. A query is not dropped, as that would choose more."""
-    kept = value.replace("?", "%3F").replace("#", "%23")
-    return {value, value_of(kept.encode(), partial(Path, encoding=encoding)).decode()}
-
-
-def _parameter(encoding: str, value: str) -> set[str]:
-    query = "?q=" + value.replace("&", "%26").replace("#", "%23")
-    return {value, value_of(query.encode(), partial(Parameter, name=b"q", encoding=encoding)).decode()} - {
-        "-"
-    }
+def _url_part(key: str, encoding: str, value: str) -> set[str]:
+    """As typed too, since it may be a printed one."""
+    return {value, _decoded(key, encoding, value.encode()).decode()} - {"-"}
 
 
 def _device(value: str) -> set[str]:

@@ -6,6 +6,7 @@ from fastparse.columns import Column
 from fastparse.conditions import Check
 from fastparse.decimals import DecimalNumber
 from fastparse.query import Query
+from fastparse.quoting import Quoting
 from fastparse.scanner import Scanner
 from fastparse.sieve import Sieve
 from fastparse.sinks import Sink
@@ -39,10 +40,17 @@ class Scan:
         sieved = set(self._made)
         self._queries = [self._query(*numbered, sink_for) for numbered in enumerate(binding.queries)]
         self._sought = {name: self._made[each] for each, name in binding.sought.items()}
+        self._unforeseen = {name: self._made[each] for each, name in binding.unforeseen.items()}
         made = (each for expression, each in self._made.items() if expression not in sieved)
         layout, columns = binding.layout, [each for each in made if isinstance(each, Column)]
         self.scanner = Scanner(lines_of(layout), columns, self._queries, screen_of(layout), sieve)
         self._instants = [each for each in columns if isinstance(each, Instant)]
+        self._numbers = {  # only spreadsheets write marks between thousands
+            check.name: self._made[check.column]
+            for query in binding.queries
+            for check in query.checks
+            if check.column.kind is DecimalNumber and layout.quoting == Quoting.CSV
+        }
         self._layout_name, self._skipped = layout.name, binding.skipped
         self._conditions = {text: self._made[each] for text, each in binding.conditions.items()}
         self._time: Time | None = self._made[binding.time] if binding.time and not layout.zone else None
@@ -68,6 +76,12 @@ class Scan:
             self.scanner.lines.met_other_bytes,
             {text: each.has_matched for text, each in self._conditions.items()},
             dict.fromkeys(self._skipped, file),
+            {name: file for name, column in self._unforeseen.items() if column.is_found},
+            {
+                f"{kind} {name}": example.decode()
+                for name, column in self._numbers.items()
+                for kind, example in column.spellings.items()
+            },
         )
         accounts.add_sightings(sightings)
 

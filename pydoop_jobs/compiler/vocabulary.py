@@ -1,5 +1,7 @@
 """Which names a layout has, and what to say of one that it lacks."""
 
+from collections.abc import Iterable
+
 from pydoop_jobs.compiler.logged import WEB_COLUMNS, logged
 from pydoop_jobs.layouts.layout import ROLES, Layout, Syntax, name_key
 from pydoop_jobs.model.names import DERIVED, PARAMETER, Name, made_from
@@ -32,14 +34,15 @@ def is_own_column(layout: Layout, name: Name) -> bool:
     """Rather than a role or a derived dimension. It gives way to a role that it is itself a part of."""
     key = name_key(name.text)
     rival = "time" if key == "day" else key
-    if logged(layout, key) is None or (key in DERIVED and any(key in names for _, names in layout.aliases)):
+    is_another = any(key in names and column != key for column, names in layout.aliases)
+    if logged(layout, key) is None or (key in DERIVED and is_another) or (key == "host" and layout.is_web):
         return False
     if rival not in ROLES or not has(layout, rival):
         return True
     return not name.is_role and not any(layout.is_same(key, part) for part in layout.columns_of(rival))
 
 
-def explain_absence(layout: Layout, name: str) -> str:
+def explain_absence(layout: Layout, name: str, functions: Iterable[str] = ()) -> str:
     from difflib import get_close_matches
 
     shared = [each for each in WEB_COLUMNS if layout.is_web and has(layout, each)]
@@ -47,7 +50,7 @@ def explain_absence(layout: Layout, name: str) -> str:
         each for each in (*DERIVED, f"{PARAMETER}NAME") if each != "client_address" and has(layout, each)
     ]
     valid = [*shared, *derived * layout.is_web, *filter(None, layout.columns), *dict(layout.words), *derived]
-    valid = list(dict.fromkeys(valid))
+    valid = list(dict.fromkeys([*functions, *valid]))
     lacking = made_from(name_key(name)) or ("address" if name == "area" else name)
     if layout.name == "--log-format" and lacking in _VARIABLES:
         return f"--log-format has no {lacking}. If it has another name, write {_VARIABLES[lacking]} for it"

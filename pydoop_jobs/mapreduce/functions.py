@@ -13,27 +13,43 @@ from pydoop_jobs.model.names import OF_AN_AGENT
 
 Called = Callable[[str | None], object]
 
-_MOST_SHARED = 1 << 16  # answers that a run's threads have in common, behind each one's own
+_MOST_SHARED = 16 << 20  # bytes
+_BESIDE_AN_ANSWER = 200
 _users: "WeakKeyDictionary[Function, Called]" = WeakKeyDictionary()
 _lock = threading.Lock()
+
+
+class _Shared(dict[str | None, object]):
+    """The answers that a run's threads have in common, behind each one's own."""
+
+    def __init__(self, function: Called, most_bytes: int) -> None:
+        self._function, self._most_bytes, self._bytes = function, min(most_bytes, _MOST_SHARED), 0
+
+    def __missing__(self, value: str | None) -> object:
+        if self._bytes > self._most_bytes:
+            self.clear()
+            self._bytes = 0
+        self[value] = answer = self._function(value)
+        self._bytes += _BESIDE_AN_ANSWER + len(value or "") + (len(str(answer)) if answer else 0)
+        return answer
 
 
 def function_for(stage: Stage, key: str) -> Called:
     with _lock:
         if key.startswith(OF_AN_AGENT):
-            return _of_an_agent(key.removeprefix(OF_AN_AGENT), stage.agent_rules)
+            return _of_an_agent(key.removeprefix(OF_AN_AGENT), stage.agent_rules, stage.memory // 4)
         function = next(question.functions[key] for question in stage.questions if key in question.functions)
         if function not in _users:
             answer = _blamed(function.name, function.apply or _in_the_script(function.name, stage))
-            _users[function] = _taking_turns(lru_cache(_MOST_SHARED)(answer))
+            _users[function] = _taking_turns(_Shared(answer, stage.memory // 4).__getitem__)
         return _users[function]
 
 
 @lru_cache(4)
-def _of_an_agent(kind: str, rules: str) -> Called:
+def _of_an_agent(kind: str, rules: str, most_bytes: int) -> Called:
     from pydoop_jobs.agents import classifier, rules_path
 
-    return lru_cache(_MOST_SHARED)(classifier(kind, rules or rules_path()))
+    return _Shared(classifier(kind, rules or rules_path()), most_bytes).__getitem__
 
 
 def _in_the_script(name: str, stage: Stage) -> Function:
@@ -67,8 +83,13 @@ def _blamed(name: str, apply: Callable[[Any], object]) -> Called:
 
 
 def _as_text(answer: object) -> str | None:
-    if answer is None or (isinstance(answer, float) and answer != answer):  # pandas' missing value
-        return None
     if isinstance(answer, str):
         answer = str.encode(answer, errors="surrogateescape")
-    return answer.decode(errors="surrogateescape") if isinstance(answer, bytes) else str(answer)
+    if isinstance(answer, bytes):
+        return answer.decode(errors="surrogateescape")
+    text = str(answer)
+    if text in ("None", "nan", "NaN", "<NA>", "NaT"):  # also NumPy's and pandas' missing values
+        return None
+    if text.endswith(">") and " at 0x" in text:
+        raise TypeError(f"it must return a text, a number or None, not {text}")
+    return text

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from pydoop_jobs.errors import UsageError
 from pydoop_jobs.layouts.loading import read_toml
@@ -24,7 +24,7 @@ class Options(TypedDict, total=False):
     day: str
     top: int
     per: str | Sequence[str]
-    measure: str | Sequence[str]
+    measure: Any  # as for a `Job`
     null: str
     dimensions: PathName | Sequence[object]
     standing: Sequence[str]

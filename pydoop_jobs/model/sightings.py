@@ -17,6 +17,8 @@ class Sightings(NamedTuple):
     met_other_bytes: bool = False  # than UTF-8
     conditions: Mapping[str, bool] = {}  # whether each matched a line
     skipped: Mapping[str, str] = {}  # standing conditions, each with a file that lacks its column
+    unforeseen: Mapping[str, str] = {}  # keys of JSON that its head lacked, each with a file
+    spellings: Mapping[str, str] = {}  # a kind of number and its column, with an example
 
     def plus(self, other: "Sightings") -> "Sightings":
         offsets = sorted(map(tuple, (*self.offsets, *other.offsets)))
@@ -28,11 +30,30 @@ class Sightings(NamedTuple):
             self.met_other_bytes or other.met_other_bytes,
             dict(sorted([*self.conditions.items(), *other.conditions.items()])),
             dict(sorted([*self.skipped.items(), *other.skipped.items()], reverse=True)),
+            dict(sorted([*self.unforeseen.items(), *other.unforeseen.items()], reverse=True)),
+            dict(sorted([*self.spellings.items(), *other.spellings.items()], reverse=True)),
         )
 
     @property
     def unmatched(self) -> list[str]:
-        return [text for text, has_matched in self.conditions.items() if not has_matched]
+        return [text for text, has_matched in self.conditions.items() if text and not has_matched]
+
+    def check_keys(self) -> None:
+        for name, file in self.unforeseen.items():
+            raise InputError(
+                f"{file} has the key {name!r}, which its first lines lack, so it was not read. "
+                f'Give --layout a TOML file with syntax = "json" and aliases = {{ "{name}" = ["{name}"] }}'
+            )
+
+    def check_numbers(self) -> None:
+        """Thousands would be lost from a sum, however few such values there are."""
+        for key, example in self.spellings.items():
+            kind, name = key.split(" ", 1)
+            if kind == "comma-three" or (kind == "point-three" and f"decimal-comma {name}" in self.spellings):
+                raise InputError(
+                    f"{name} has {example!r}, whose mark may stand for decimals or for thousands. "
+                    "Save the column with no marks between thousands, and not with 3 places after a comma"
+                )
 
     def check(self) -> None:
         for name, is_found in self.columns.items():

@@ -38,6 +38,10 @@ def log(tmp_path):
         ("path!=*", "4"),
         ("path=/A*", ""),
         ("path=/%E4%B8%AD/1\\,2", "2"),
+        ("path=/%E4%B8%AD/*", "2"),
+        ("param:q=*+x", "1"),
+        ("host=*.example:443", "1"),
+        ("ip=202.96.128.86:80,[2001:db8::1]", "13"),
         ("path~^/a.b$", "13"),
         ("path~^/./1,2", "2"),
         ("path~.*", "123"),
@@ -185,3 +189,41 @@ def test_standing_conditions_on_what_a_server_does_not_log_refuse_no_run(request
     )
     assert finished.rows == ["count\t1"]
     assert finished.stderr.count("was skipped") + finished.stderr.count("matched no line") == 3
+
+
+def json_lines(folder, early, late):
+    rows = [
+        {"time": "2013-07-21 09:30:01", "user_agent": PHONE, "pad": "x" * 200, **more}
+        for more in (early, late)
+    ]
+    (folder / "a.json").write_text((json.dumps(rows[0]) + "\n") * 2000 + json.dumps(rows[1]) + "\n")
+    return folder / "a.json"
+
+
+def test_a_key_that_comes_late_is_never_passed_over(tmp_path):
+    log = json_lines(tmp_path, {}, {"device": "tv", "env": "test"})
+    for options in ({"by": "device"}, {"standing": ["env=live"]}):
+        with pytest.raises(InputError, match="which its first lines lack"):
+            run("pv", log, engine="local", **options)
+    assert run("pv", log, standing=["env!=test"], engine="local").rows == [(2000,)]
+    (tmp_path / "own.toml").write_text('syntax = "json"\naliases = { "device" = ["device"] }')
+    options = {"by": "device", "where": "device=tv", "layout": tmp_path / "own.toml", "engine": "local"}
+    assert run("pv", log, **options).rows == [("tv", 1)]
+
+
+def test_runs_say_nothing_of_conditions_that_did_their_work(team, tmp_path):
+    (tmp_path / "iis.log").write_text(
+        "#Fields: date time c-ip cs-uri-stem sc-status cs(User-Agent)\n"
+        + "".join(
+            f"2013-07-21 09:30:01 1.1.1.1 /a {rest}\n" for rest in ("200 Googlebot/2.1", "404 x", "200 x")
+        )
+    )
+    finished = pydoop_jobs("pv", tmp_path / "iis.log", env=team)
+    assert finished.rows == ["count\t1"] and "skipped" not in finished.stderr
+    assert "matched" not in pydoop_jobs("ad-age").stderr
+
+
+@pytest.mark.parametrize("condition", ["city_id=B*", "city_id~^Be"])
+def test_patterns_also_match_labels(condition, log, tmp_path):
+    (tmp_path / "names.csv").write_text("1,Alpha\n7,Beta\n")
+    assert run("uv", log, names=tmp_path / "names.csv", where=condition, engine="local").rows == [("Beta", 1)]

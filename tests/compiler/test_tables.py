@@ -9,7 +9,7 @@ import pytest
 from pyarrow import parquet
 from support.commands import part_rows, pydoop_jobs
 
-from pydoop_jobs import Job, average, minimum, run
+from pydoop_jobs import InputError, Job, average, minimum, run
 
 FEES = "shop,fee\na,0.1\na,0.2\na,29104.80\nb,\n,-1e-18\n"
 MEASURES = "pv,sum(fee),avg(fee),min(fee)"
@@ -73,3 +73,34 @@ def test_the_largest_within_each_set_when_they_outgrow_memory(sets, top, tmp_pat
         expected += [(page, shop, views)] * (taken[shop] <= top)
     options = {"by": "page,shop", "per": "shop", "top": top, "layout": "csv", "memory": "64M"}
     assert run("pv", tmp_path / "a.csv", engine="local", **options).rows == expected
+
+
+@pytest.mark.parametrize(
+    ("values", "total"),
+    [
+        (["999,5", "1.250,5", "0,125", "12"], "2262.125"),
+        (["1,250.5", "1.250", "1,000,000"], "1001251.75"),
+        (["999,5", "1.250"], None),
+        (["1.250.000", "-2.000"], None),
+        (["9.5"] * 99 + ["1,500"], None),
+    ],
+)
+def test_marks_between_thousands_are_read_or_refused(values, total, tmp_path):
+    (tmp_path / "a.csv").write_text("shop;fee\n" + "".join(f"a;{value}\n" for value in values))
+    options = {"measure": "sum(fee)", "layout": "csv", "engine": "local"}
+    if total:
+        assert run("table", tmp_path / "a.csv", **options).rows == [(Decimal(total),)]
+    else:
+        with pytest.raises(InputError, match=f"fee has '{values[-1]}', whose mark"):
+            run("table", tmp_path / "a.csv", **options)
+
+
+def test_static_files_are_blamed_only_for_values_that_they_hold(tmp_path):
+    request = '1.1.1.1 - - [01/Mar/2024:10:00:00 +0800] "GET {} HTTP/1.1" 200 5 "-" "x"\n'
+    (tmp_path / "a.log").write_text(request.format("/a") + request.format("/t.gif?fee=5"))
+    result = run(
+        "table", tmp_path / "a.log", measure=["distinct(param:coupon)", average("param:none")], engine="local"
+    )
+    assert result.rows == [(0, None)]
+    with pytest.raises(InputError, match="--all-requests"):
+        run("table", tmp_path / "a.log", measure=average("param:fee"), engine="local")

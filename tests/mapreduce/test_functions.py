@@ -97,6 +97,21 @@ def test_answers_print_as_logged_values_do(log):
     assert run("pv", log, by=odd, engine="local").rows == [("%FF", 500), ("-", 1000), ("a%09b%0A", 500)]
 
 
+def test_other_libraries_missing_values_and_answers_that_are_none(log):
+    import pandas as pd
+
+    answers = dict(zip(REFERERS, [pd.NA, pd.NaT, float("nan"), "nan"], strict=True))
+    odd = dimension("referer", name="odd")
+    assert run("pv", log, by=odd(lambda each: answers[each or ""]), engine="local").rows == [
+        ("-", 1500),
+        ("nan", 500),
+    ]
+    with pytest.raises(JobError, match="not <generator"):
+        run("pv", log, by=odd(lambda each: (yield each)), engine="local")
+    with pytest.raises(UsageError, match="Did you mean odd"):
+        run("pv", log, by="od", dimensions=[odd(len)], engine="local")
+
+
 def test_more_values_than_the_cache_holds(tmp_path):
     (tmp_path / "a.csv").write_text("number,other\n" + "".join(f"{n:0200},x\n" for n in range(40_000)))
     same = dimension("number", name="same")(lambda text: f"{int(text)}.{'0' * 200}")
