@@ -34,8 +34,11 @@ is_built() {
 is_ready() { environment_works && is_built && is_installed "$1"; }
 is_writable() { [[ -w $root && (-w $venv || ! -e $venv) && (-w $venv.lock || ! -e $venv.lock) ]]; }
 
+# A stderr that is closed or full is no reason to stop.
+say() { echo "run.sh: $1" >&2 || true; }
+
 fail() {
-    echo "run.sh: $1" >&2
+    say "$1"
     exit 1
 }
 
@@ -65,7 +68,7 @@ set_up() {
     local extra=$1
     flock 9 # another first run may be doing the same
     if ! environment_works; then
-        echo "run.sh: setting up $venv (once; about a minute)" >&2
+        say "setting up $venv (once; about a minute)"
         base=$(find_python)
         quietly "$base" -m venv --clear "$venv"
         quietly "$python" -m pip install 'setuptools>=77' 'Cython>=3.1' 'unearth>=0.17'
@@ -74,12 +77,12 @@ set_up() {
     note_if_ctrl_c_can_be_held
     cd "$root"
     if ! is_built; then
-        echo "run.sh: compiling" >&2
+        say "compiling"
         quietly "$python" setup.py build_ext --inplace
         touch "$venv/built"
     fi
     if ! is_installed "$extra"; then
-        echo "run.sh: installing dependencies" >&2
+        say "installing dependencies"
         local target=.
         [[ $extra == base ]] || target=".[$extra]"
         PYDOOP_JOBS_BUILT=1 quietly "$python" -m pip install --no-build-isolation \
@@ -128,7 +131,7 @@ own.write_text("import site; site.addsitedir(%a)\n" % sysconfig.get_path("pureli
         echo "$root" >"$venv/checkout"
     fi
     if ! is_installed "$extra"; then
-        echo "run.sh: installing the extra '$extra' for you, in $venv" >&2
+        say "installing the extra '$extra' for you, in $venv"
         "$python" -I "$root/build_support/extras.py" "$extra" >"$venv/requirements"
         quietly "$python" -I -m pip install --requirement "$venv/requirements"
         touch "$venv/has-$extra"

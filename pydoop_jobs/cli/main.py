@@ -5,13 +5,13 @@ import importlib
 import os
 import signal
 import sys
-from contextlib import suppress
 from types import FrameType
 from typing import TextIO
 
 from pydoop_jobs import __version__
 from pydoop_jobs.errors import JobError, UsageError
 from pydoop_jobs.model.catalog import JOBS
+from pydoop_jobs.output.messages import drop_unwritable_messages
 from pydoop_jobs.output.terminal import harmless
 
 _REPORT = "every figure from one scan, with a page to send round"
@@ -62,8 +62,8 @@ def main() -> int:
 
 def _replace_closed_streams() -> None:
     """Messages are then dropped, and a result fails to be written."""
+    drop_unwritable_messages()
     sys.stdout = sys.stdout or open(os.open(os.devnull, os.O_RDONLY), "w")  # noqa: SIM115
-    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
 
 
 def _flush(stream: TextIO) -> None:
@@ -78,10 +78,7 @@ def _flush(stream: TextIO) -> None:
 
 
 def _fail(cause: BaseException | None, status: int) -> int:
-    with suppress(OSError):
-        sys.stderr.write(f"pydoop-jobs: {harmless(str(cause))}\n" if cause else "")
-    with suppress(OSError, JobError):
-        _flush(sys.stderr)
+    sys.stderr.write(f"pydoop-jobs: {harmless(str(cause))}\n" if cause else "")
     return status
 
 

@@ -15,6 +15,7 @@ from typing import Any, TypeVar, cast
 from pydoop_jobs.errors import JobError
 from pydoop_jobs.mapreduce.channel import Channel, connected_ends
 from pydoop_jobs.mapreduce.children import Child, fork, lifeline, live_for, reply
+from pydoop_jobs.output.messages import drop_unwritable_messages
 
 T = TypeVar("T")
 _NAME = "the job's process"
@@ -78,6 +79,7 @@ def _spawn() -> Child:
 
 
 def main(descriptor: int) -> None:
+    drop_unwritable_messages()
     live_for(_serve, Channel(descriptor))
 
 

@@ -168,6 +168,21 @@ def test_messages_do_not_join_the_result_when_stderr_is_closed():
     assert pydoop_jobs("pv", preexec_fn=lambda: os.close(2)).rows == pydoop_jobs("pv").rows
 
 
+@pytest.mark.parametrize("redirection", ["2>&-", "2>/dev/full"])
+def test_messages_and_prints_that_cannot_be_written_fail_nothing(redirection, files):
+    job = b"""from pydoop.mapreduce import api
+class Mapper(api.Mapper):
+    def map(self, context):
+        print("seen", flush=True)
+        context.emit(context.value, 1)
+"""
+    files({"job.py": job, "a.txt": b"a\n"})
+    for arguments, expected in {"job.py a.txt": (0, "a\t1\n"), "pv absent": (2, "")}.items():
+        script = f"{shlex.quote(str(ROOT / 'run.sh'))} {arguments} {redirection}"
+        done = subprocess.run(["bash", "-c", script], env=local_env(), capture_output=True, text=True)
+        assert (done.returncode, done.stdout) == expected
+
+
 def test_ctrl_c_at_any_moment_of_the_start_is_one_line(files):
     """The job never ends by itself, so a lost signal shows too."""
     files({"job.py": b"import time\ntime.sleep(1000)"})
