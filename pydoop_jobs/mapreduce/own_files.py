@@ -10,13 +10,13 @@ from pydoop_jobs.compiler.stages import Script
 from pydoop_jobs.errors import JobError, UsageError
 from pydoop_jobs.model.options import Options, as_list
 
-_OURS = {"pydoop_jobs", "fastparse", "ipdata", "pydoop"}  # a job may lie in the checkout
+_OURS = {"pydoop_jobs", "fastparse", "ipdata", "pydoop", "__main__"}  # a job may lie in the checkout
 
 
 def read_script(name: str, options: Options, stack: ExitStack) -> Script:
     """With --files it gets a folder of links, as a task does, so that the same names open the same files."""
     try:
-        script = Script(name, Path(name).read_bytes(), os.path.dirname(os.path.abspath(name)))
+        script = Script(name, Path(name).read_bytes(), os.path.dirname(os.path.realpath(name)))
     except OSError as error:
         raise UsageError(f"cannot read the job {name}: {error.strerror}") from None
     if not (given := _given(options.get("files", []))):
@@ -48,7 +48,8 @@ def belongings(script: Script, loaded: Iterable[str] = ()) -> dict[str, Path]:
     """Files and folders by their names beside the job: --files, and whatever any import there can reach."""
     given = {name: Path(path) for name, path in script.files}
     found, seen = dict(given), set(_OURS)
-    sources = [script.source, *_sources(path for name, path in given.items() if _is_module(name, path))]
+    code = (path for name, path in given.items() if _is_module(name, path))
+    sources = [script.source, *_sources(code, are_given=True)]
     wanted = {*loaded}
     while sources or wanted:
         wanted.update(*map(_imported_by, sources))
@@ -56,14 +57,15 @@ def belongings(script: Script, loaded: Iterable[str] = ()) -> dict[str, Path]:
         modules = {name: path for name, path in beside if name.partition("/")[0] not in given}
         found |= modules
         seen |= wanted
-        sources, wanted = list(_sources(modules.values())), set()
+        sources, wanted = list(_sources(modules.values(), are_given=False)), set()
     return found
 
 
 def files_to_ship(script: Script) -> dict[str, Path]:
     """In the job's process, which also knows what the file imported by a computed name."""
     found = belongings(script, {name.partition(".")[0] for name in list(sys.modules)})
-    return {f"{name}{inner}": file for name, path in found.items() for inner, file in _contents(path)}
+    given = dict(script.files)
+    return {name + at: file for name, path in found.items() for at, file in _contents(path, name in given)}
 
 
 def _given(option: object) -> tuple[tuple[str, str], ...]:
@@ -79,7 +81,19 @@ def _given(option: object) -> tuple[tuple[str, str], ...]:
             raise UsageError(f"--files: {text} is no local file or folder that you can read")
         if given.setdefault(name, path) != path:
             raise UsageError(f"--files: {given[name]} and {path} would both be named {name}")
+        if name.endswith(".py") or os.path.isfile(os.path.join(path, "__init__.py")):
+            _refuse_if_shadowed(name.removesuffix(".py"), path)
     return tuple(given.items())
+
+
+def _refuse_if_shadowed(module: str, path: str) -> None:
+    from importlib.machinery import BuiltinImporter, PathFinder
+
+    spec = module.isidentifier() and (BuiltinImporter.find_spec(module) or PathFinder.find_spec(module))
+    if spec and spec.origin:
+        place, *_ = spec.submodule_search_locations or [spec.origin]
+        if os.path.realpath(place) != os.path.realpath(path):
+            raise UsageError(f"--files: import {module} finds another module ({place}), so rename {path}")
 
 
 def _link_into_the_task(folder: str, names: Iterable[str]) -> None:
@@ -107,22 +121,33 @@ def _module(name: str, folder: str) -> Iterator[tuple[str, Path]]:
         if spec and spec.origin:
             yield path.name, Path(folder, path.name)
         else:
-            yield from ((name + at, file) for at, file in _contents(Path(folder, name)) if at.endswith(".py"))
+            inside = _contents(Path(folder, name), is_given=False)
+            yield from ((name + at, file) for at, file in inside if at.endswith(".py"))
 
 
-def _contents(path: Path, above: tuple[Path, ...] = ()) -> Iterator[tuple[str, Path]]:
+def _contents(path: Path, is_given: bool, above: tuple[Path, ...] = ()) -> Iterator[tuple[str, Path]]:
     """It and all below it, each with what its name adds. Links are followed, but not in a circle."""
     if path.is_file():
         yield "", path
     elif path.is_dir() and path.name not in ("__pycache__", ".git") and path.resolve() not in above:
         yield "", path
+        folders = (*above, path.resolve())
         for entry in sorted(path.iterdir()):
-            for inner, file in _contents(entry, (*above, path.resolve())):
-                yield f"/{entry.name}{inner}", file
+            if is_given or _belongs(entry, folders[0]):
+                for inner, file in _contents(entry, is_given, folders):
+                    yield f"/{entry.name}{inner}", file
 
 
-def _sources(paths: Iterable[Path]) -> Iterator[bytes]:
-    files = (file for path in paths for _, file in _contents(path))
+def _belongs(entry: Path, package: Path) -> bool:
+    """Nobody asked for a package's hidden files, or for what lies outside it, and they may be secrets."""
+    real = Path(os.path.realpath(entry))
+    if not real.is_relative_to(package):
+        return False
+    return not any(name.startswith(".") for name in (entry.name, *real.relative_to(package).parts))
+
+
+def _sources(paths: Iterable[Path], are_given: bool) -> Iterator[bytes]:
+    files = (file for path in paths for _, file in _contents(path, are_given))
     return (file.read_bytes() for file in files if file.suffix == ".py" and file.is_file())
 
 

@@ -1,11 +1,13 @@
 """The modules and data files that go with a job file."""
 
 import os
+from contextlib import ExitStack
 
 import pytest
 from support.commands import local_env, pydoop_jobs
 
 from pydoop_jobs import run
+from pydoop_jobs.mapreduce.own_files import files_to_ship, read_script
 
 JOB = """
 import importlib
@@ -51,6 +53,7 @@ FILES = {
     "else/tables/deep/b.txt": "B",
     "a.log": "one line\n",
     "else/a.log": "",
+    "else/statistics.py": "",
 }
 GIVEN = "else/far.py", "else/渠道 1.txt", "else/tables/"
 ROWS = ["bare\tAB", "beside\tA", "helper\tB", "imported\tcfsl"]
@@ -97,6 +100,26 @@ def test_a_local_job_needs_no_option_for_what_is_beside_it(tmp_path):
     assert pydoop_jobs("jobs/job.py", "a.log").rows == ["u\t1"]
 
 
+def test_a_link_to_a_job_finds_the_modules_beside_the_real_file(tmp_path):
+    (tmp_path / "jobs/job.py").write_text(READS_BESIDE)
+    (tmp_path / "link.py").symlink_to("jobs/job.py")
+    assert pydoop_jobs("link.py", "a.log").rows == ["u\t1"]
+
+
+def test_a_package_ships_nothing_hidden_or_outside_it_unless_it_is_given(tmp_path):
+    (tmp_path / "jobs/shop/.venv").mkdir()
+    for name in "shop/.env", "shop/.venv/a.py", "__main__.py":
+        (tmp_path / "jobs" / name).touch()
+    for name, target in {"out": "../../else", "secret": ".env", "same": "word.txt"}.items():
+        (tmp_path / "jobs/shop" / name).symlink_to(target)
+    with ExitStack() as stack:
+        unasked = files_to_ship(read_script("jobs/job.py", {}, stack))
+        given = files_to_ship(read_script("jobs/job.py", {"files": ["jobs/shop"]}, stack))
+    inside = {name.removeprefix("shop/") for name in unasked if name.startswith("shop/")}
+    assert inside == {"__init__.py", "names.py", "word.txt", "same"} and "__main__.py" not in unasked
+    assert {"shop/.env", "shop/out/far.py"} <= set(given)
+
+
 @pytest.mark.slow
 def test_on_hadoop_a_file_that_was_not_given_names_the_option(cluster, tmp_path):
     (tmp_path / "jobs/job.py").write_text(READS_BESIDE)
@@ -110,6 +133,7 @@ def test_on_hadoop_a_file_that_was_not_given_names_the_option(cluster, tmp_path)
         ("absent.csv", 2, "absent.csv is no local file"),
         ("a.log,", 2, "needs the name of a file"),
         ("a.log,else/a.log", 2, "would both be named a.log"),
+        ("else/statistics.py", 2, "import statistics finds another module"),
         ("else/far.py", 1, "is given with --files"),
         ("a.log", 1, "module of your own with --files"),
     ],
