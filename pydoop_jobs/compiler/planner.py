@@ -12,6 +12,7 @@ from pydoop_jobs.model.options import Options, refuse_options
 from pydoop_jobs.model.question import Question
 from pydoop_jobs.output.encoders import NULL
 from pydoop_jobs.output.formats import FORMATS
+from pydoop_jobs.output.own_rows import refuse_unless_names
 from pydoop_jobs.reading.schema import Expected
 
 _ONLY_FOR_DECLARED_JOBS = ("by", "top", "per", "measure", "names", "all_requests")
@@ -47,8 +48,8 @@ def plan_script(
     script: Script, has_reducer: bool, columns: tuple[str, ...], expected: Expected, options: Options
 ) -> Plan:
     refuse_options(options, _ONLY_FOR_DECLARED_JOBS, "a file of Pydoop classes")
-    if options.get("format", "tsv") != "tsv" and len(set(columns) - {""}) < len(columns):
-        raise UsageError(f"{script.path}: columns must be a list of different names")
+    if options.get("format", "tsv") != "tsv":
+        refuse_unless_names(columns)
     if not (expected.shown or {"layout", "log_format"} & set(options)):
         options = options | {"standing": []}  # text that is no log has none of their columns
     question = parse(Job(script.path), expected.layouts, options)._replace(measures=())

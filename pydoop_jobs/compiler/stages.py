@@ -70,6 +70,7 @@ class Stage(NamedTuple):
     script: Script | None = None
     has_classes: bool = False  # the script's, which get the lines that the question counts, if there is one
     columns: tuple[str, ...] = ()  # the names that it gives to what they emit
+    is_plain: bool = False  # that ends as tab-separated text, which shows no names
     ip_table: str = ""
     agent_rules: str = ""  # where a task has no cache to find them in
     keeps_rejects: bool = False

@@ -15,17 +15,20 @@ class PartWriter:
     def __init__(self, context: api.Context, stage: Stage) -> None:
         self._context, self._width = context, len(stage.columns)
         self._rows = OwnRows(stage.columns, stage.format, stage.null)
+        self._is_plain = stage.is_plain  # then a job's `columns`, which may mean something else, adds none
         self._text, self._has_rows = bytearray(), False
         self.key_is_missing = False  # while the group of the key None is reduced
 
     def write(self, key: Any, value: Any) -> None:
         """As in Pydoop, a bare None is no column, unless it is seen to stand for one."""
         line = _line(key, value)
-        if (key is None or value is None) and self._width:
-            filled = _line(*((None,) if each is None else each for each in (key, value)))
-            line = filled if filled.count(b"\t") + 1 == self._width else line
-        elif key is None and self.key_is_missing:
-            line = _line((None,), value)
+        if key is None or value is None:
+            is_group = key is None and self.key_is_missing
+            if self._width and (is_group or not self._is_plain):
+                filled = _line(*((None,) if each is None else each for each in (key, value)))
+                line = filled if filled.count(b"\t") + 1 == self._width else line
+            elif is_group:
+                line = _line((None,), value)
         self._text += line + b"\n"
         if len(self._text) > MIB:
             self._flush()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from fastparse.records import block_of
-from pydoop_jobs.errors import InputError
+from pydoop_jobs.errors import InputError, UsageError
 from pydoop_jobs.model.question import Heading
 from pydoop_jobs.output.encoders import NULL, Encoder
 from pydoop_jobs.output.formats import FORMATS
@@ -16,16 +16,21 @@ if TYPE_CHECKING:
 
 def heading_for(columns: tuple[str, ...], width: int = 0) -> Heading:
     """`columns` are the job's own names, if it gives any. With no rows there is no `width`."""
-    if columns and width in (0, len(columns)):
+    if columns and width in (0, len(columns)) and _are_names(columns):
         return Heading(columns)
     return Heading(("key", "value") if width in (0, 2) else tuple(f"col{n}" for n in range(width)))
+
+
+def refuse_unless_names(columns: tuple[str, ...]) -> None:
+    if not _are_names(columns):
+        raise UsageError(f"the job's columns must be a list of different names, found {list(columns)}")
 
 
 class OwnLines:
     """As they are kept for Python."""
 
     def __init__(self, columns: tuple[str, ...], texts: list[bytes]) -> None:
-        self._texts = texts
+        self._columns, self._texts = columns, texts
         self._tabs = {line.count(b"\t") for text in texts for line in text.split(b"\n")[:-1]}
         self.heading = heading_for(columns, max(self._tabs, default=-1) + 1)
 
@@ -39,13 +44,10 @@ class OwnLines:
     def to_arrow(self) -> "pa.Table":
         from pydoop_jobs.output.arrow import table_of
 
-        texts = map(self._filled, self._texts) if len(self._tabs) > 1 else self._texts
-        return table_of(self.heading, (block_of(_printable(text)) for text in texts))
-
-    def _filled(self, text: bytes) -> bytes:
-        """A short row lacks its last values."""
-        most = max(self._tabs)
-        return b"".join(line + b"\t-" * (most - line.count(b"\t")) + b"\n" for line in text.split(b"\n")[:-1])
+        refuse_unless_names(self._columns)
+        if self._tabs - {len(self._columns or self.heading.names) - 1}:
+            _common_width(b"".join(self._texts), 0, self._columns, "a table")
+        return table_of(self.heading, (block_of(_printable(text)) for text in self._texts))
 
 
 class OwnRows:
@@ -61,10 +63,7 @@ class OwnRows:
             return text
         if self._form == "tsv":
             return re.sub(rb"(?<![^\t\n])-(?=[\t\n])", lambda _: self._null, text)
-        for line in text.split(b"\n")[:-1]:
-            self._width = self._width or line.count(b"\t") + 1
-            if line.count(b"\t") + 1 != self._width:
-                raise self._misfit(line.decode(errors="replace").split("\t"))
+        self._width = _common_width(text, self._width, self._columns, f"--format {self._form}")
         encoder = self._started()
         encoder.printer.add(block_of(_printable(text)))
         return encoder.take()
@@ -76,18 +75,29 @@ class OwnRows:
         yield from map(self.encoded, filter(None, texts))
         yield self.finish()
 
-    def _misfit(self, fields: list[str]) -> InputError:
-        """Of this kind, since another attempt at a task could do no better."""
-        model = "the job's columns" if self._columns else "the first"
-        return InputError(
-            f"--format {self._form} needs rows of {self._width} fields, as {model}, "
-            f"but the job emitted one of {len(fields)}: {fields!s:.200}"
-        )
-
     def _started(self) -> Encoder:
         heading = heading_for(self._columns, self._width)
         self._encoder = self._encoder or FORMATS[self._form].encoder(heading, self._null)
         return self._encoder
+
+
+def _are_names(columns: tuple[str, ...]) -> bool:
+    return len(set(columns) - {""}) == len(columns)
+
+
+def _common_width(text: bytes, width: int, columns: tuple[str, ...], taker: str) -> int:
+    """`width` is that of any earlier rows. A misfit is an InputError, as a retry could do no better."""
+    width = width or len(columns)
+    for line in text.split(b"\n")[:-1]:
+        width = width or line.count(b"\t") + 1
+        if line.count(b"\t") + 1 != width:
+            model = "the job's columns" if columns else "the first"
+            fields = line.decode(errors="replace").split("\t")
+            raise InputError(
+                f"{taker} needs rows of {width} fields, as {model}, "
+                f"but the job emitted one of {len(fields)}: {fields!s:.200}"
+            )
+    return width
 
 
 def _printable(text: bytes) -> bytes:

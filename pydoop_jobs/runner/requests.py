@@ -46,7 +46,9 @@ class JobRequest:
         if self._job:
             return plan_jobs(self._job.name, [self._job], expected, options, script)
         assert script
-        return plan_script(script, self._has_reducer, self._columns, expected, options)
+        plan = plan_script(script, self._has_reducer, self._columns, expected, options)
+        is_text = self.stdout is not None or "output" in options
+        return [stage._replace(is_plain=is_text and options.get("format", "tsv") == "tsv") for stage in plan]
 
     def deliver(self, run: Run) -> Result:
         stage, heading = run.stage, run.stage.heading
@@ -74,5 +76,7 @@ class JobRequest:
         if not name.endswith(".py"):
             raise UsageError(f"no job {name!r}: give a .py file or one of {', '.join(JOBS)}, report")
         job, self._has_reducer, _, self._columns = self._code.load_job(name, options, stack)
-        beside = job and Path(name).parent / job.layout
-        return job._replace(layout=str(beside)) if job and beside and beside.is_file() else job
+        for file in Path(name), Path(name).resolve():
+            if job and (beside := file.parent / job.layout).is_file():
+                return job._replace(layout=str(beside))
+        return job

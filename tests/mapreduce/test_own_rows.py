@@ -2,11 +2,12 @@
 
 import json
 
+import pandas as pd
 import pytest
 from pyarrow import parquet
 from support.commands import part_rows, pydoop_jobs
 
-from pydoop_jobs import run
+from pydoop_jobs import UsageError, run
 
 JOB = """
 from pydoop.mapreduce import api
@@ -84,6 +85,30 @@ def test_no_rows_still_have_their_header(job, tmp_path):
 )
 def test_rows_that_do_not_fit(more, told, job):
     assert told in pydoop_jobs(*job([*ROWS, "'a', 1"], more), "--format", "csv").error()
+
+
+@pytest.mark.parametrize(
+    ("emitted", "more", "told"),
+    [
+        (["'a', 1", "None, 1"], "", "2 fields, as the first, but the job emitted one of 1"),
+        (["'a', 1"], NAMED, "3 fields, as the job's columns"),
+        (["'a', 1"], "columns = ['a', 'a']", "list of different names"),
+    ],
+)
+def test_nor_do_they_make_a_table(emitted, more, told, job):
+    result = run(*job(emitted, more), engine="local")
+    assert (result.columns, len(result.rows)) == (["key", "value"], len(emitted))
+    for convert in (result.to_arrow, lambda: pd.DataFrame(result)):
+        with pytest.raises(UsageError, match=told):
+            convert()
+
+
+def test_columns_add_no_field_to_plain_text(job, tmp_path):
+    arguments = job(["None, '/a'"], "columns = ['ip', 'url']")
+    assert pydoop_jobs(*arguments).rows == ["/a"]
+    run(*arguments, engine="local", output=tmp_path / "out")
+    assert part_rows(tmp_path / "out") == ["/a"]
+    assert pydoop_jobs(*arguments, "--format", "csv").rows == ["ip,url", "-,/a"]
 
 
 def test_columns_that_name_something_else_do_not_stop_plain_text(job):

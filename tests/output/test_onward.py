@@ -92,20 +92,20 @@ def test_totals_keep_their_types_where_the_log_gives_none(logs):
     assert none.to_arrow()["bounce_rate"] == pa.chunked_array([[None]], pa.float64())
 
 
-_RAGGED = """
+_CLASSES = """
 from pydoop.mapreduce import api
 
 class Mapper(api.Mapper):
     def map(self, context):
         if context.key == 0:
             context.emit("a", (None, 1))
-            context.emit("b", b"\\xff")
+            context.emit("b", (b"\\xff", None))
 """
 
 
-def test_pydoop_classes_give_text_and_a_short_row_ends_in_nulls(logs, tmp_path):
-    (tmp_path / "ragged.py").write_text(_RAGGED)
-    result = run(tmp_path / "ragged.py", logs, engine="local")
+def test_pydoop_classes_give_text_and_nulls(logs, tmp_path):
+    (tmp_path / "job.py").write_text(_CLASSES)
+    result = run(tmp_path / "job.py", logs, engine="local")
     assert rows_in(pa.table(result)) == [("a", None, "1"), ("b", "%FF", None)]
     assert list(pd.DataFrame(result)) == result.columns and pickle.loads(pickle.dumps(result)) == result
 
