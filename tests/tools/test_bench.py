@@ -14,6 +14,7 @@ import pytest
 from pydoop_jobs.sandbox.processes import wait_until
 from pydoop_jobs.tools.bench import answers
 from pydoop_jobs.tools.bench.answers import Answer, Difference
+from pydoop_jobs.tools.bench.command import _jobs_and_inputs
 from pydoop_jobs.tools.bench.process import OUR_COMMAND, CommandLine, Stopwatch
 from pydoop_jobs.tools.bench.tuning import tuned_settings
 from pydoop_jobs.tools.generate import generate
@@ -51,6 +52,12 @@ class Bench:
 @pytest.fixture
 def bench(tmp_path):
     return Bench(tmp_path)
+
+
+def test_a_job_may_follow_its_input(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "report").mkdir()
+    assert _jobs_and_inputs(["a.log", "mine.py", "uv", "report"]) == (["mine.py", "uv"], ["a.log", "report"])
 
 
 def test_local_race_from_end_to_end(bench):

@@ -7,7 +7,6 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from itertools import takewhile
 from pathlib import Path
 
 from pydoop_jobs.compiler.planner import plan_jobs
@@ -42,8 +41,7 @@ _EXAMPLES = """examples:
 
 def main(argv: list[str]) -> int:
     options = _parser().parse_intermixed_args(argv)
-    jobs = list(takewhile(is_job, options.words))
-    inputs = options.words[len(jobs) :]
+    jobs, inputs = _jobs_and_inputs(options.words)
     options.pieces = next((files for files in reversed(options.files) if isinstance(files, int)), 1)
     cases = _cases(jobs or ["uv"], options)
     # The user's own job reads what it likes, on either engine.
@@ -71,6 +69,16 @@ def main(argv: list[str]) -> int:
     ]:
         raise JobError(f"no ratio, since it failed or gave another answer: {', '.join(refused)}")
     return 0
+
+
+def _jobs_and_inputs(words: list[str]) -> tuple[list[str], list[str]]:
+    """After an input, a folder with the name of a built-in job is one more."""
+    jobs: list[str] = []
+    inputs: list[str] = []
+    for word in words:
+        is_namesake = inputs and word in NAMES and Path(word).exists()
+        (jobs if is_job(word) and not is_namesake else inputs).append(word)
+    return jobs, inputs
 
 
 def _races(
