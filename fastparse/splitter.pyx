@@ -92,10 +92,16 @@ cdef class Fields:
         self.lines, self.line = lines, None
         self.recipes = {name: Objects(columns, Column) for name, columns in recipes.items()}
 
+    def get(self, name, default=None):
+        return default if (value := self[name]) is None else value
+
+    def __contains__(self, name):
+        return self[name] is not None
+
     def __getitem__(self, name):
         cdef size_t i
         cdef Value value
-        cdef Objects columns = self.recipes.get(name)
+        cdef Objects columns = self.recipes.get(name) if isinstance(name, str) else None
         if columns is None:
             self.learn(name)
             columns = self.recipes[name]

@@ -32,7 +32,7 @@ class Binder:
             if probe.layout.syntax is not Syntax.W3C:  # whose columns are still to come
                 self.check(probe.layout)
             return next(probe.schemas())
-        layout, body_start = self._with_the_columns(probe)
+        layout, body_start, _ = self._with_the_columns(probe)
         binding = self._bind(layout)
         _refuse_namesakes(binding)
         self.check(layout)

@@ -80,7 +80,7 @@ class LogMapper(AccountingMapper):
 
     def _start_file(self, position: Position) -> None:
         self._end_file()
-        layout, body_start = position.schema
+        layout, body_start, _ = position.schema
         if layout != self._layout:
             self._scan = Scan(self.stage.bind(layout), self._sink, partial(function_for, self.stage))
             self._layout = layout

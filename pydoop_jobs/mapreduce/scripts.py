@@ -64,14 +64,13 @@ class ScriptMapper(LogMapper):
     def map(self, context: api.Context) -> None:
         position, user = context.key, self._map_context
         per_line.use(position.schema.layout, self.stage.ip_table)
-        self._named.start_file(position.file, position.schema.layout)
         if self.stage.questions:
             super().map(context)
             lines = self._listing.drain(context.value, position.offset)
         else:
             lines = self._every_line(position, bytes(context.value))
         user.file = position.file
-        with blamed_on(self.stage.name, user):
+        with self._named.reading(position), blamed_on(self.stage.name, user):
             for user.key, user.value in lines:
                 self._mapper.map(user)
                 context.progress()
@@ -85,7 +84,7 @@ class ScriptMapper(LogMapper):
 
     def _every_line(self, position: Position, text: bytes) -> list[tuple[int, str]]:
         """With no filter nothing is rejected, so any text can be read."""
-        (layout, body_start), offset, found = position.schema, position.offset, []
+        (layout, body_start, _), offset, found = position.schema, position.offset, []
         is_csv = layout.quoting == Quoting.CSV
         lines = RecordFinder(layout.separator).records(text) if is_csv else text.splitlines(True)
         directive = b"#" if layout.syntax is Syntax.W3C else b"\n"

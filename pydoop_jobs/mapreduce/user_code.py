@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 from pydoop.mapreduce import api
 
+from fastparse.splitter import Fields
 from pydoop_jobs.compiler.stages import Script
-from pydoop_jobs.errors import JobError, UsageError
+from pydoop_jobs.errors import InputError, JobError, UsageError
 from pydoop_jobs.mapreduce.own_files import settle
 
 _MODULE = "pydoop_jobs_script"
@@ -21,6 +22,7 @@ _IF_ABSENT = {
     FileNotFoundError: "A file that the job opens is given with --files, and opened by its bare name.",
     ModuleNotFoundError: "Give a module of your own with --files, and a library with --task-archive.",
 }
+_refusal = ""  # the first; a process that runs the user's classes serves one run
 
 
 @lru_cache(maxsize=1)
@@ -78,7 +80,7 @@ class UserContext:
         self.value: Any = None
         self.values: Iterator[Any] = iter(())
         self.file = ""
-        self.fields: Any = None  # in a mapper
+        self.fields = Fields(None, refuse_outside_map)
         self.job_conf, self.progress, self.set_status = task.job_conf, task.progress, task.set_status
         self.get_counter, self.increment_counter = lru_cache(None)(task.get_counter), task.increment_counter
 
@@ -102,6 +104,25 @@ class UserContext:
         return self.values
 
 
+def refuse(message: str) -> NoReturn:
+    """Ends the run even if the user's code catches this, as `blamed_on` raises it again."""
+    global _refusal
+    _refusal = _refusal or message
+    raise InputError(_refusal)
+
+
+def repeat_any_refusal() -> None:
+    if _refusal:
+        raise InputError(_refusal) from None
+
+
+def refuse_outside_map(name: object) -> NoReturn:
+    refuse(
+        f"context.fields[{name!r}] was read outside map(). It is a view of the mapper's current line, so "
+        "keep or emit the values that close(), a combiner or a reducer needs"
+    )
+
+
 @contextmanager
 def blamed_on(job: str, reading: UserContext | None = None) -> Iterator[None]:
     """Turn whatever the user's code raises, `sys.exit()` and StopIteration too, into a failure of the job."""
@@ -112,6 +133,8 @@ def blamed_on(job: str, reading: UserContext | None = None) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         where = f" on {reading.file}, byte {reading.key}" if reading else ""
         raise JobError(f"{job} failed{where}:\n{user_traceback(error)}") from None
+    finally:
+        repeat_any_refusal()
 
 
 def user_traceback(error: BaseException) -> str:

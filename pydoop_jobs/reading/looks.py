@@ -36,7 +36,7 @@ _LOOKS = (
 )
 
 
-def advice_on(text: Text, tried: tuple[Layout, ...]) -> str:
+def advice_on(text: Text, tried: tuple[Layout, ...], may_omit_layout: bool = False) -> str:
     """A sentence, or nothing for a file that does look as it should."""
     head = text.whole_lines().decode(errors="replace")
     lines = [line[:2000] for line in head.splitlines()[:20] if line.strip()]
@@ -45,13 +45,14 @@ def advice_on(text: Text, tried: tuple[Layout, ...]) -> str:
         return ""
     if not fit and tried and not _is_built_in(tried[0]):
         return ""
+    or_none = ", or no --layout" * may_omit_layout
     if fit and fit.layout.name != "jsonl":
-        return f"It looks like the {fit.layout.name} layout: give --layout {fit.layout.name}, or no --layout."
+        return f"It looks like the {fit.layout.name} layout: give --layout {fit.layout.name}{or_none}."
     for pattern, looks in _LOOKS:
         if 2 * len(re.findall(pattern, "\n".join(lines), re.M)) > len(lines) * pattern.startswith("^"):
             return f"It looks like {looks}."
     if fit:
-        return "It looks like JSON lines: give --layout json, or no --layout."
+        return f"It looks like JSON lines: give --layout json{or_none}."
     return _advice_on_json(text) or _advice_on_table(text)
 
 

@@ -86,6 +86,8 @@ class Probe:
             fit = None
         self._fit = fit or (Fit(fallback, False) if fallback.is_table else _fit(fallback, text))
         self.layout = self._fit.layout
+        is_open = any(each.kind != fallback.kind for each in layouts)
+        self._is_guessed = is_open and not fit and not (example and _is_stray(text))
         is_doubtful = (
             example and layouts[0].is_table and self.layout.is_table and len(self._readings[0][1]) > 1
         )
@@ -97,7 +99,7 @@ class Probe:
     def schemas(self) -> Iterator[FileSchema]:
         """The ways to read it, the likeliest first."""
         if not self.layout.is_table:
-            yield FileSchema(self.layout, self._text.start + self._fit.header_end)
+            yield FileSchema(self.layout, self._text.start + self._fit.header_end, self._is_guessed)
             return
         from pydoop_jobs.reading.spreadsheets import possible_headers
 
@@ -136,7 +138,11 @@ class Probe:
 def _is_stray_json(found: Layout, wanted: Layout, text: Text) -> bool:
     """A server's own messages may be all that a rotated file holds."""
     is_json = found.syntax is wanted.syntax is Syntax.JSON
-    return is_json and wanted.is_web and text.is_all_in_head and len(text.head.splitlines()) <= STRAY_LINES
+    return is_json and wanted.is_web and _is_stray(text)
+
+
+def _is_stray(text: Text) -> bool:
+    return text.is_all_in_head and len(text.head.splitlines()) <= STRAY_LINES
 
 
 def _mismatch(found: Layout, wanted: Layout, example: str) -> str:

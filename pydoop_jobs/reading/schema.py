@@ -15,6 +15,7 @@ class Expected(NamedTuple):
 class FileSchema(NamedTuple):
     layout: Layout  # with the file's own separator and columns
     body_start: int = 0  # where titles and the header end
+    is_guessed: bool = False  # the layout was neither given nor shown
 
 
 class Fit(NamedTuple):

@@ -41,11 +41,11 @@ class Survey:
         logs = (each for each in layouts_named(ANY_LAYOUT, {}) if each.name not in ("track", "csv"))
         return Expected(layouts, tuple(logs) if first.is_table else ())
 
-    def advice(self, path: str, tried: tuple[Layout, ...]) -> str:
+    def advice(self, path: str, tried: tuple[Layout, ...], may_omit_layout: bool = False) -> str:
         from pydoop_jobs.reading.looks import advice_on
 
         for _, text in self._texts([file for file in self._inputs.files if file.path == path]):
-            return advice_on(text, tried)
+            return advice_on(text, tried, may_omit_layout)
         return ""
 
     def _recognised(self, name: str) -> Expected:

@@ -107,6 +107,39 @@ def test_a_mistyped_name(rows):
         rows(LINES, WEB, where="staus=200")
 
 
+@pytest.mark.parametrize("name", ["staus", "none", "path,ip", 0])
+def test_a_wrong_name_ends_the_run_though_the_job_catches_it(name, rows):
+    with pytest.raises(InputError, match=f"context.fields.*{name!r}"):
+        rows(f"try: context.fields[{name!r}]\n        except BaseException: pass", WEB)
+
+
+def test_get_and_in(rows):
+    statement = "context.emit((context.fields.get('referer', 'no'), context.fields.get('status')), None)"
+    assert rows(f"if 'param:x' in context.fields: {statement}", WEB) == ["no"]
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "self.kept = context.fields; self.kept['path']\n    def close(self): self.kept['path']",
+        "context.emit(1, 1)\nclass Reducer(api.Reducer):\n    def reduce(self, it): it.fields['path']",
+    ],
+)
+def test_fields_are_only_for_map(statement, rows):
+    with pytest.raises(InputError, match="outside map"):
+        rows(statement, WEB)
+
+
+def test_names_need_a_layout(rows):
+    table = "date,url\n" + "2023-01-13,/a\n" * 5
+    for texts in [table], ["some text\n"], [WEB, table]:
+        with pytest.raises(InputError, match=r"--layout csv.*--log-format"):
+            rows(named("url"), *texts)
+    assert rows(named("status"), WEB, "rotated\n") == ["200", "200", "404", "-"]
+    with pytest.raises(InputError, match=r"give --layout csv\.$"):
+        rows(named("url"), table, from_day="2023-01-01")
+
+
 @pytest.mark.slow
 def test_on_hadoop(job, cluster, tmp_path):
     flags = "--where", "country=中国", "--to", "2013-07-21", f"-D{SPLIT_SIZE}=4000000"
