@@ -1,6 +1,7 @@
 from collections.abc import Callable, Iterable
 
 from fastparse.columns import Column
+from fastparse.conditions import Predicate
 from fastparse.lines import Lines
 from fastparse.query import Query
 from fastparse.screen import Screen
@@ -18,6 +19,7 @@ class Scanner:
         queries: Iterable[Query],
         screen: Screen | None = ...,
         sieve: Sieve | None = ...,
+        days: Predicate | None = ...,
     ) -> None: ...
     def scan(
         self,
@@ -27,3 +29,4 @@ class Scanner:
         pause: Callable[[], None] | None = ...,
     ) -> list[tuple[int, int, int, str, bytes]]: ...
     def take_tallies(self) -> list[int]: ...
+    def take_lines_in_days(self) -> int: ...

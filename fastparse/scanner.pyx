@@ -6,6 +6,7 @@ from libc.string cimport memcpy
 
 from fastparse.base cimport BATCH, BLANK_OR_HEADER, FILTERED, NOT_A_PAGE, VERDICTS, Borrowed, Buffer, Objects, room
 from fastparse.columns cimport Column
+from fastparse.conditions cimport Predicate
 from fastparse.lines cimport Fault, Line, Lines
 from fastparse.query cimport Query, add_tallies, take_tallies
 from fastparse.screen cimport Screen
@@ -32,20 +33,23 @@ cdef struct Rejection:
 cdef class Scanner:
     """`columns` are filled in order, after any of the `sieve`'s, so each must follow those that it is made of.
 
-    Lines that start before the offset `body_start` are titles or a header.
+    Lines that start before the offset `body_start` are titles or a header. `days` is the one of the columns that
+    holds on the lines of the days that were asked for.
     """
 
     cdef readonly Lines lines
     cdef Screen screen
     cdef Sieve sieve
     cdef Objects columns, queries
+    cdef Predicate days
+    cdef int64_t lines_in_days
     cdef public int64_t body_start
     cdef Buffer rejections
     cdef int64_t tallies[<int>VERDICTS]
 
-    def __init__(self, Lines lines not None, columns, queries, Screen screen=None, Sieve sieve=None):
+    def __init__(self, Lines lines not None, columns, queries, Screen screen=None, Sieve sieve=None, Predicate days=None):
         self.lines, self.columns, self.queries = lines, Objects(columns, Column), Objects(queries, Query)
-        self.screen, self.sieve, self.rejections = screen or Screen(), sieve, Buffer()
+        self.screen, self.sieve, self.days, self.rejections = screen or Screen(), sieve, days, Buffer()
         for column in (*(sieve.columns.owned if sieve else ()), *self.columns.owned):
             column.attach(lines)
 
@@ -69,6 +73,8 @@ cdef class Scanner:
                 for i in range(self.queries.count):
                     (<Query>self.queries.items[i]).run(self.lines, verdicts)
                 self.account(most_rejections)
+                if self.days is not None:
+                    self.count_in_days(verdicts)
                 unpaused += self.lines.bytes + BESIDE_A_KEY * self.lines.count
                 if pause is not None and unpaused > BETWEEN_PAUSES:
                     unpaused = 0
@@ -79,6 +85,18 @@ cdef class Scanner:
     def take_tallies(self):
         """Lines by verdict since the last call: rejected if any query rejected it, else counted if any counted it."""
         return take_tallies(self.tallies)
+
+    def take_lines_in_days(self):
+        """Since the last call, whatever the queries made of them."""
+        taken, self.lines_in_days = self.lines_in_days, 0
+        return taken
+
+    cdef void count_in_days(self, const uint8_t* verdicts) noexcept nogil:
+        cdef size_t i
+        cdef uint32_t found = 0
+        for i in range(self.lines.count):
+            found += self.days.holds[i] & (verdicts[i] != <uint8_t>BLANK_OR_HEADER)
+        self.lines_in_days += found
 
     cdef void count_sieved(self, size_t lines) noexcept nogil:
         cdef size_t i

@@ -115,7 +115,10 @@ class Parser(argparse.ArgumentParser):
         )
         add("--sample", action="store_true", help="read the built-in sample of made-up lines, not an INPUT")
         add(
-            "--min-lines", metavar="N", type=int, help="refuse an input with fewer lines, and replace nothing"
+            "--min-lines",
+            metavar="N",
+            type=int,
+            help="refuse an input with fewer lines within --from and --to, and replace nothing",
         )
         add(
             "--day",

@@ -12,6 +12,7 @@ from pydoop_jobs.compiler.expressions import Expression, call, with_parts
 from pydoop_jobs.compiler.vocabulary import explain_absence, has
 from pydoop_jobs.errors import JobError
 from pydoop_jobs.layouts.layout import Layout
+from pydoop_jobs.model.filters import Times
 from pydoop_jobs.model.measures import Measure, rows
 from pydoop_jobs.model.names import Name
 from pydoop_jobs.model.question import UNGROUPED, Question
@@ -48,6 +49,7 @@ class Binding:
         )
         self._used: dict[Expression, None] = {}
         self.time: Expression | None = None  # if an answer depends on it
+        self.days: Expression | None = None  # the predicate of --from and --to
         self.conditions: dict[str, Expression] = {}  # by their texts
         self.skipped: set[str] = set()  # standing ones
         self._impossible: list[str] = []
@@ -93,6 +95,8 @@ class Binding:
                 continue
             if wanted.is_standing and wanted.is_negated:
                 dimensions.sought = sought  # where no line has its column, it just removes none
+            if isinstance(wanted.test, Times):
+                self.days = test.arguments[-1]
             yield test
 
     def _query(

@@ -43,7 +43,8 @@ class Scan:
         self._unforeseen = {name: self._made[each] for each, name in binding.unforeseen.items()}
         made = (each for expression, each in self._made.items() if expression not in sieved)
         layout, columns = binding.layout, [each for each in made if isinstance(each, Column)]
-        self.scanner = Scanner(lines_of(layout), columns, self._queries, screen_of(layout), sieve)
+        days = self._made[binding.days] if binding.days else None
+        self.scanner = Scanner(lines_of(layout), columns, self._queries, screen_of(layout), sieve, days)
         self._instants = [each for each in columns if isinstance(each, Instant)]
         self._numbers = {  # only spreadsheets write marks between thousands
             check.name: self._made[check.column]
@@ -82,6 +83,7 @@ class Scan:
                 for name, column in self._numbers.items()
                 for kind, example in column.spellings.items()
             },
+            self.scanner.take_lines_in_days(),
         )
         accounts.add_sightings(sightings)
 

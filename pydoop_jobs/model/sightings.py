@@ -19,6 +19,7 @@ class Sightings(NamedTuple):
     skipped: Mapping[str, str] = {}  # standing conditions, each with a file that lacks its column
     unforeseen: Mapping[str, str] = {}  # keys of JSON that its head lacked, each with a file
     spellings: Mapping[str, str] = {}  # a kind of number and its column, with an example
+    lines_in_days: int = 0  # of data, within --from and --to
 
     def plus(self, other: "Sightings") -> "Sightings":
         offsets = sorted(map(tuple, (*self.offsets, *other.offsets)))
@@ -32,6 +33,7 @@ class Sightings(NamedTuple):
             dict(sorted([*self.skipped.items(), *other.skipped.items()], reverse=True)),
             dict(sorted([*self.unforeseen.items(), *other.unforeseen.items()], reverse=True)),
             dict(sorted([*self.spellings.items(), *other.spellings.items()], reverse=True)),
+            self.lines_in_days + other.lines_in_days,
         )
 
     @property

@@ -86,6 +86,7 @@ class Backfill:
             "skipped_files": sum(facts["skipped_files"] for facts in each),
             "layouts": sorted(set(joined("layouts"))),
             "lines": _lines(LineCounts(**facts["lines"]) for facts in each)._asdict(),
+            "unmatched": list(dict.fromkeys(joined("unmatched"))),
             "first_rejected": list(rejected.values())[:SAMPLES_SHOWN],
             "hadoop_counters": _counters(facts["hadoop_counters"] for facts in each),
             "settings": each[0]["settings"],

@@ -15,6 +15,7 @@ from pydoop_jobs.engines.protocol import Engine
 from pydoop_jobs.errors import InputError, UsageError
 from pydoop_jobs.mapreduce.keys import PART, REJECTS
 from pydoop_jobs.model.accounts import Accounts
+from pydoop_jobs.model.filters import day_filters
 from pydoop_jobs.model.options import Options, as_list
 from pydoop_jobs.model.result import Body, Result
 from pydoop_jobs.output.formats import FORMATS
@@ -111,13 +112,26 @@ class Run:
         self.engine.fetch(files, self._outcome.add)
         self.accounts = accounts = self._outcome.accounts
         self._tell_of_lines()
-        self._refuse_too_few_lines()
-        if REJECTS in self.folders:  # wanted most when the input turns out unusable
+        self._refuse_too_few_lines(accounts.lines.read - accounts.lines.blank_or_header)
+        try:
+            self._refuse_unusable_input()  # first, since a line that cannot be read is in no day
+        except InputError:
+            self._publish_rejects()  # they are wanted most now
+            raise
+        for days in day_filters(self.options):
+            self._refuse_too_few_lines(accounts.sightings.lines_in_days, f" within {days.text}")
+        self._publish_rejects()
+
+    def _publish_rejects(self) -> None:
+        if REJECTS in self.folders:
             self.publish(REJECTS)
+
+    def _refuse_unusable_input(self) -> None:
         layouts = self.stage.layouts
         named = [layouts[0], *(layout for layout in layouts[1:] if layout.is_table)]
         expected, most = " or ".join(layout.describe() for layout in named), self.options.get("max_rejected")
-        accounts.check(expected, most, lambda path: self._survey.advice(path, layouts))
+        may_omit = "layout" in self.options and not self.stage.has_classes  # which recognise no CSV
+        self.accounts.check(expected, most, lambda path: self._survey.advice(path, layouts, may_omit))
 
     def _tell_of_lines(self) -> None:
         accounts, say, expected = self.accounts, self._listener.say, self.stage.expected
@@ -138,13 +152,16 @@ class Run:
         if accounts.sightings.met_other_bytes and "encoding" not in self.options:
             say("  Some text is not UTF-8, and prints as %XX. --encoding names another, such as gbk.")
 
-    def _refuse_too_few_lines(self) -> None:
-        lines, least = self.accounts.lines, self.options.get("min_lines", 0)
-        if (data := lines.read - lines.blank_or_header) < least:
-            raise InputError(f"the input holds {data:,} lines of data, fewer than --min-lines {least:,}")
+    def _refuse_too_few_lines(self, data: int, within: str = "") -> None:
+        if data < (least := self.options.get("min_lines", 0)):
+            raise InputError(
+                f"the input holds {data:,} lines of data{within}, fewer than --min-lines {least:,}"
+            )
         for earlier in () if data else (*self.folders.values(), self.page):
             if earlier and earlier.has_result():
-                raise InputError(f"the input holds no lines of data, so {earlier.path} is left as it is")
+                raise InputError(
+                    f"the input holds no lines of data{within}, so {earlier.path} is left as it is"
+                )
 
     def parts(self) -> list[Entry]:
         """Those that tasks wrote."""

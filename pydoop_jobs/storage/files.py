@@ -18,10 +18,8 @@ class OutputFile:
         """Checked before the job, so that a typo neither wastes a scan nor costs a log."""
         self.name, self.path = name, os.path.realpath(name)
         self._is_stream = os.path.exists(name) and (not os.path.isfile(name) or _names_a_descriptor(name))
-        if os.path.isdir(name) or not os.access(
-            name if os.path.exists(name) else os.path.dirname(self.path), os.W_OK
-        ):
-            raise UsageError(f"cannot write the file {name}")
+        if obstacle := _obstacle(name, os.path.dirname(self.path)):
+            raise UsageError(f"cannot write the file {name}: {obstacle}")
         if self.has_result() and not is_of_kind(LocalStorage().read_range(name, 0, _HEAD)):
             raise UsageError(
                 f"will not write {name}: it is not an earlier {kind}, and may be one of the input files"
@@ -74,6 +72,16 @@ class OutputFile:
             os.posix_fallocate(file.fileno(), 0, len(content))  # a full disk shows before a byte changes
             file.write(content)
             file.truncate()
+
+
+def _obstacle(name: str, folder: str) -> str:
+    if os.path.isdir(name):
+        return "it is a folder"
+    if os.path.exists(name):
+        return "" if os.access(name, os.W_OK) else "you may not change it"
+    if not os.path.isdir(folder):
+        return f"there is no folder {folder}"
+    return "" if os.access(folder, os.W_OK) else f"you may not write in {folder}"
 
 
 def _names_a_descriptor(name: str) -> bool:

@@ -119,7 +119,7 @@ def test_python_gets_each_days_result_and_their_sum():
         ({"job": "report", "html": "page.html"}, "the same --html"),
         ({"job": "report", "html": "{day}", "summary": "{day+1}"}, "files of their own"),
         ({"summary": "{day:%Y}.json"}, "the same --summary"),
-        ({"summary": "{day:%Y}/{day}.json"}, "cannot write the file"),
+        ({"summary": "{day:%Y}/{day}.json"}, "cannot write the file .*: there is no folder"),
         ({"rejects": "out/{day+1}/bad"}, "folders of their own"),
         ({"output": "out", "summary": "{day}.json"}, "this range has one result"),
         ({"inputs": "logs", "from_day": None, "to_day": None}, "would count the same lines"),
@@ -216,11 +216,31 @@ def test_a_job_file_starts_each_day_afresh_and_a_signal_tells_how_to_resume():
 
 def test_min_lines_counts_data_and_refuses_before_anything_is_replaced():
     options = {"day": DAYS[0], "output": "out/a", "rejects": "bad", "overwrite": True}
-    run(**options, min_lines=21)
+    run(**options, min_lines=11)
     Path("logs/dt=2026-12-30/a.log").write_bytes(b"\n" * 20 + line() + b"\noops\n")
     with pytest.raises(api.InputError, match="holds 13 lines of data, fewer than --min-lines 14"):
         run(**options, min_lines=14)
     assert (counts(), os.listdir("bad")) == ([11], ["_SUCCESS"])
+
+
+@pytest.mark.parametrize("job", ["pv", "etl", "report", "job.py"])
+def test_only_the_lines_of_its_own_days_let_a_run_replace_a_result(job):
+    Path("job.py").write_text(JOB)
+    options = {"day": DAYS[0], "output": "out", "rejects": "bad", "overwrite": True}
+    run(job, **options, min_lines=11, where="url=nowhere")
+    made = {path: path.stat().st_mtime_ns for folder in ("out", "bad") for path in Path(folder).iterdir()}
+    Path("logs/dt=2026-12-30/a.log").write_bytes(b"")
+    with pytest.raises(api.InputError, match="holds 1 lines of data within --from 2026-12-30 --to"):
+        run(job, **options, min_lines=2)
+    Path("logs/dt=2026-12-31/a.log").write_bytes(line(track_time="2026-12-31 09:00:00"))
+    with pytest.raises(api.InputError, match=r"no lines of data within .* is left as it is"):
+        run(job, **options)
+    assert made == {path: path.stat().st_mtime_ns for path in made}
+
+
+def test_the_whole_summary_has_the_conditions_that_matched_nothing():
+    run(output="out/{day}", summary="all.json", where="url=nowhere")
+    assert told("all.json")["unmatched"] == ["url=nowhere"]
 
 
 def test_the_cron_line_of_the_docs_counts_late_lines_and_says_nothing(tmp_path):
@@ -230,12 +250,12 @@ def test_the_cron_line_of_the_docs_counts_late_lines_and_says_nothing(tmp_path):
     command = command.replace("'/", f"'{tmp_path}/").replace("/opt/pydoop-jobs/run.sh", shlex.join(COMMAND))
     Path("var/log/reports").mkdir(parents=True)
     today = date.today()
-    write_logs(today - timedelta(3), 3, on_time=600)  # today's folder is not there yet
+    write_logs(today - timedelta(3), 3, on_time=1000)  # today's folder is not there yet
     done = subprocess.run(["sh", "-c", command], env=local_env(), capture_output=True, text=True)
     if date.today() != today:
         pytest.skip("midnight passed")
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
-    assert told(f"reports/dt={today - timedelta(2)}/report.json")["totals"]["views"] == 602
+    assert told(f"reports/dt={today - timedelta(2)}/report.json")["totals"]["views"] == 1002
 
 
 @pytest.mark.slow
