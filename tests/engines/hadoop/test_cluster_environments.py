@@ -67,7 +67,8 @@ def assert_parquet_needs_one_attempt(cluster, tmp_path):
     for name, flags in ("uber", ()), ("containers", IN_CONTAINERS):
         flags += ("-o", f"file://{tmp_path}/{name}", "--format", "parquet", "-Dmapreduce.map.maxattempts=1")
         assert cluster.run("etl", f"file://{log}", *flags, "-Dmapreduce.am.max-attempts=1").rows == []
-        assert sorted(map("\t".join, duckdb.read_parquet(f"{tmp_path}/{name}/part-*").fetchall())) == expected
+        rows = duckdb.read_parquet(f"{tmp_path}/{name}/part-*").fetchall()
+        assert sorted("\t".join(cell or "-" for cell in row) for row in rows) == expected
 
 
 @slow
