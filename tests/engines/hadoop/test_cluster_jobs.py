@@ -85,7 +85,8 @@ def test_local_files_in_and_out_as_parquet_with_rejects(cluster, tmp_path):
     assert cluster.run("etl", f"file://{log}", *flags).rows == []
     expected = answer("etl", LOG)
     assert (tmp_path / "out/_SUCCESS").exists()
-    assert list(map("\t".join, duckdb.read_parquet(f"{tmp_path}/out/part-*").fetchall())) == expected.rows
+    rows = duckdb.read_parquet(f"{tmp_path}/out/part-*").fetchall()
+    assert ["\t".join(cell or "-" for cell in row) for row in rows] == expected.rows
     rejects = b"".join(file.read_bytes() for file in (tmp_path / "bad").iterdir()).split(b"\n")[:-1]
     assert len(rejects) == sum(expected.lines["rejected"].values()) > 0
     assert all(text.startswith(bytes(log)) for text in rejects)
