@@ -116,6 +116,6 @@ def test_many_measures_of_short_rows_stay_in_the_memory(tmp_path):
     assert finished.rows == ["k0" + "\t1" * 32] and peak < 100e6
 
 
-def test_a_sum_past_64_bits_fails_in_a_line(tmp_path):
-    (tmp_path / "a.csv").write_text("age,Approved_Conversion\n" + f"30-34,{'9' * 18}\n" * 10)
-    assert "64 bits" in pydoop_jobs("ad-age", tmp_path, "--measure", "purchases").error(1)
+def test_a_sum_past_20_digits_fails_in_a_line(tmp_path):
+    (tmp_path / "a.csv").write_text("age,Approved_Conversion\n" + f"30-34,{'9' * 18}\n" * 101)
+    assert "20 digits" in pydoop_jobs("ad-age", tmp_path, "--measure", "purchases").error(1)
