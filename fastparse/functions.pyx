@@ -8,6 +8,7 @@ from fastparse.columns cimport Column
 from fastparse.lines cimport Lines
 from fastparse.memo cimport Memo
 from fastparse.quoting cimport Quoting
+from fastparse.words cimport Words
 
 cdef enum:
     NO_ANSWER = 0
@@ -19,17 +20,19 @@ cdef class Called(Column):
     """`function` takes and gives a `str`, or None for a missing value. Where it fails, it gives an exception.
 
     The column is then INVALID, which no condition filters out, and its check raises the exception if the line would count.
-    The `source` need not be printable.
+    The `source` need not be printable. With `words`, a value that holds none of them gives a missing one unasked.
     """
 
     cdef object function
+    cdef Words words
     cdef Memo memo  # an answer's offset in `spare` and its length, or below 0 a place in `failures`
     cdef dict places  # the same, by answer: there are seldom many
     cdef list failures
     cdef size_t kept  # bytes in those two
     cdef Buffer raw, printable
 
-    def __init__(self, Column source not None, function, Memo memo not None):
+    def __init__(self, Column source not None, function, Memo memo not None, Words words=None):
+        self.words = words
         self.source, self.function, self.memo, self.places = source, function, memo, {}
         self.failures, self.raw, self.printable = [], Buffer(), Buffer()
 
@@ -43,6 +46,8 @@ cdef class Called(Column):
         for i in range(lines.count):
             new[i] = i
         unknown = self.memo.recall(self.source.values, new, lines.count, self.numbers)
+        if self.words is not None:
+            unknown = self.with_words(new, unknown)
         if unknown:
             with gil:  # once for the batch, as threads would queue for it at every value
                 for i in range(unknown):
@@ -59,6 +64,18 @@ cdef class Called(Column):
             with gil:
                 raise self.failures[-1 - self.numbers[line]]
         return 0
+
+    cdef Py_ssize_t with_words(self, uint32_t* lines, size_t count) except -1 nogil:
+        """Answers for the others, and leaves these in `lines`."""
+        cdef size_t i, left = 0
+        for i in range(count):
+            if self.words.may_be_in(self.source.values[lines[i]]):
+                lines[left] = lines[i]
+                left += 1
+            else:
+                self.numbers[lines[i]] = NO_ANSWER
+                self.memo.learn(lines[i], NO_ANSWER)
+        return left
 
     cdef int ask(self, size_t line) except -1:
         cdef Value value = self.source.values[line]

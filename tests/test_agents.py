@@ -12,8 +12,9 @@ import yaml_rs
 from device_detector.parser.settings import OPERATING_SYSTEMS
 from device_detector.settings import BOUNDED_REGEX, ROOT
 from support.commands import shared_sample
+from support.logs import line
 
-from pydoop_jobs import agents
+from pydoop_jobs import agents, run
 from pydoop_jobs.agents.indexing import table
 from pydoop_jobs.agents.matching import Rules
 
@@ -109,7 +110,7 @@ def loaded_by(code):
 def test_libraries_are_loaded_only_when_needed(classify):
     assert loaded_by("agents.rules_path()") == set()
     bot = "agents.classifier('bot', agents.rules_path())"
-    assert loaded_by(f"list(map({bot}, ['a-crawler/1', 'curl/8.5']))") == {"ahocorasick_rs"}
+    assert loaded_by(f"list(map({bot}, ['a-crawler/1', 'curl/8.5']))") == set()
 
 
 @pytest.mark.parametrize(
@@ -164,6 +165,23 @@ def test_devices_are_those_that_matomo_expects(classify, public, step):
     rows = [row for row in public if row[0] == "matomo" and row[1] != "person"][::step]
     wrong = [agent for _, kind, *_, agent in rows if classify["device"](agent) != kind]
     assert len(wrong) < len(rows) / 200, wrong
+
+
+def test_the_kernels_short_cut_passes_every_robot(classify, tmp_path):
+    robots = [
+        "Googlebot/2.1",
+        "curl/8.5",
+        "a-crawler/1",
+        "x\x02bot",
+        "中文 YisouSpider",
+        "Sogou web spider/4.0",
+    ]
+    drawn = [
+        f"{lead}{agent}" for agent in (*robots, "Firefox/120", "cubot") for lead in ("", "x", "x" * 500 + " ")
+    ]
+    (tmp_path / "a.log").write_bytes(b"\n".join(line(user_agent=agent) for agent in drawn))
+    found = run("etl", tmp_path / "a.log", by="user_agent", where="device=bot", engine="local").rows
+    assert [agent for (agent,) in found] == list(filter(classify["bot"], drawn)) and 8 < len(found) < 20
 
 
 def test_robots_and_people_of_other_projects(classify, public):

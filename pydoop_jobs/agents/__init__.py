@@ -11,9 +11,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from pydoop_jobs.agents.matching import MAX_LENGTH, Found, Rules
+from fastparse.words import MAX_LENGTH, Words
+from pydoop_jobs.agents.matching import Found, Rules
 
-__all__ = ["KINDS", "MAX_LENGTH", "TASK_MODULES", "classifier", "rules_path"]
+__all__ = ["KINDS", "MAX_LENGTH", "TASK_MODULES", "classifier", "robots_words", "rules_path"]
 
 KINDS = ("browser", "os", "device", "bot")
 # The last two serve `device_detector` on Python 3.10.
@@ -51,10 +52,16 @@ def classifier(kind: str, rules_path: str | Path) -> Callable[[str | None], str 
     return function
 
 
+def robots_words(rules_path: str | Path) -> Words:
+    """An agent that holds none of them is no robot."""
+    with open(rules_path, "rb") as file:
+        return Rules(marshal.load(file)).words
+
+
 class _Detector:
     def __init__(self, path: str | Path, with_brands: bool) -> None:
         with open(path, "rb") as file:
-            self._robots = Rules(marshal.load(file), is_hot=True)
+            self._robots = Rules(marshal.load(file))
             self._clients = Rules(marshal.load(file))
             self._systems = Rules(marshal.load(file))
             self._brands = Rules(marshal.load(file) if with_brands else b"")  # most of the file

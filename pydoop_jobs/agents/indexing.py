@@ -10,7 +10,7 @@ from typing import Any
 import yaml_rs
 from device_detector.settings import BOUNDED_REGEX, ROOT
 
-from pydoop_jobs.agents.matching import MARGIN, PLAIN
+from fastparse.words import LONGEST_WORD, MARGIN_LENGTH, PLAIN
 
 if sys.version_info >= (3, 11):
     from re import _parser as sre_parse  # type: ignore[attr-defined]
@@ -78,7 +78,7 @@ def table(rules: Iterable[Rule]) -> bytes:
         )
         for part in [pattern] if has_groups else _alternatives(pattern):
             for word in _words(part):
-                rules_of_word.setdefault(word, []).append(len(parts))
+                rules_of_word.setdefault(word[:LONGEST_WORD], []).append(len(parts))
             parts.append((_bounded(_with_plain_lookbehinds(part)), value))
     return marshal.dumps((list(rules_of_word), list(rules_of_word.values()), parts))
 
@@ -127,7 +127,7 @@ def _followed(ways: set[Way], items: Iterable[tuple[Any, Any]]) -> set[Way]:
             case "IN", members if len(members) <= 6 and all(str(kind) == "LITERAL" for kind, _ in members):
                 after = _extended(ways, [code for _, code in members])
             case "AT", sre_parse.AT_BEGINNING:
-                after = {(best, MARGIN.encode()) for best, _ in ways}
+                after = {(best, b" " * MARGIN_LENGTH) for best, _ in ways}
             case "AT", sre_parse.AT_END:
                 after = _broken(_extended(ways, b" "))
             case "AT" | "ASSERT" | "ASSERT_NOT", _:

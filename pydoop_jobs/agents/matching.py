@@ -5,10 +5,7 @@ import re
 from functools import cache, cached_property
 from typing import Any
 
-MAX_LENGTH = 512  # the rules backtrack, so this is what bounds the time for a hostile agent
-# Words are sought in a plain form: in lower case, with a space for all but letters and digits, and margins.
-PLAIN = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
-MARGIN = "    "
+from fastparse.words import MAX_LENGTH, Words
 
 _GROUP = re.compile(r"\\g<(\d)>")
 
@@ -29,27 +26,27 @@ class Found:
 
 
 class Rules:
-    """A table of `indexing`, which is loaded when first used. A hot one loads slower and scans faster."""
+    """A table of `indexing`, which is loaded when first used."""
 
-    def __init__(self, table: bytes, is_hot: bool = False) -> None:
-        self._is_hot = is_hot
+    def __init__(self, table: bytes) -> None:
         self._table = table
 
     @cached_property
-    def _index(self) -> tuple[Any, list[list[int]], list[tuple[str, Any]]]:
-        from ahocorasick_rs import BytesAhoCorasick, Implementation
-
+    def _index(self) -> tuple[Words, list[list[int]], list[tuple[str, Any]]]:
         words, rules_of_word, rules = marshal.loads(self._table)
-        search = BytesAhoCorasick(words, implementation=Implementation.DFA if self._is_hot else None)
-        return search.find_matches_as_indexes, rules_of_word, rules
+        return Words(words), rules_of_word, rules
+
+    @property
+    def words(self) -> Words:
+        return self._index[0]
 
     def first(self, agent: str | None) -> Found | None:
         if agent is None:
             return None
-        agent = agent[:MAX_LENGTH]
-        find, rules_of_word, rules = self._index
-        if hits := find(f"{MARGIN}{agent}{MARGIN}".encode("ascii", "replace").translate(PLAIN), True):
-            for number in sorted({number for hit in hits for number in rules_of_word[hit[0]]}):
+        agent = agent[:MAX_LENGTH]  # the rules backtrack, so this bounds the time for a hostile one
+        words, rules_of_word, rules = self._index
+        if hits := words.found_in(agent):
+            for number in sorted({number for hit in hits for number in rules_of_word[hit]}):
                 pattern, value = rules[number]
                 if match := _compiled(pattern).search(agent):
                     return Found(value, match)

@@ -49,7 +49,7 @@ def called(source: Column, function: Callable[[str | None], object], key: bytes,
     from fastparse.functions import Called
     from fastparse.memo import Memo
 
-    return Called(source, function, Memo(key, memo_bytes))
+    return Called(source, function, Memo(key, memo_bytes), getattr(function, "words", None))
 
 
 def function_named(key: str) -> Column:

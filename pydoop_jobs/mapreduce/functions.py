@@ -22,8 +22,12 @@ _lock = threading.Lock()
 class _Shared(dict[str | None, object]):
     """The answers that a run's threads have in common, behind each one's own."""
 
+    words: object = None  # if there are some, the function gives None for any value that holds none
+
     def __init__(self, function: Called, most_bytes: int) -> None:
         self._function, self._most_bytes, self._bytes = function, min(most_bytes, _MOST_SHARED), 0
+
+    __call__ = dict.__getitem__
 
     def __missing__(self, value: str | None) -> object:
         if self._bytes > self._most_bytes:
@@ -41,15 +45,18 @@ def function_for(stage: Stage, key: str) -> Called:
         function = next(question.functions[key] for question in stage.questions if key in question.functions)
         if function not in _users:
             answer = _blamed(function.name, function.apply or _in_the_script(function.name, stage))
-            _users[function] = _taking_turns(_Shared(answer, stage.memory // 4).__getitem__)
+            _users[function] = _taking_turns(_Shared(answer, stage.memory // 4))
         return _users[function]
 
 
 @lru_cache(4)
 def _of_an_agent(kind: str, rules: str, most_bytes: int) -> Called:
-    from pydoop_jobs.agents import classifier, rules_path
+    from pydoop_jobs.agents import classifier, robots_words, rules_path
 
-    return _Shared(classifier(kind, rules or rules_path()), most_bytes).__getitem__
+    path = rules or rules_path()
+    shared = _Shared(classifier(kind, path), most_bytes)
+    shared.words = robots_words(path) if kind == "bot" else None
+    return shared
 
 
 def _in_the_script(name: str, stage: Stage) -> Function:
