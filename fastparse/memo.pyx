@@ -51,6 +51,8 @@ cdef class Memo:
         """Fill in the answers that are known for some `lines`. The others are left in it; returns how many."""
         cdef size_t i, unknown = 0
         fingerprints(values, lines, count, self.key.data, self.prints)
+        for i in range(min(count, <size_t>AHEAD)):
+            prefetch(self.entries + (self.prints[2 * lines[i] + 1] & self.mask))
         for i in range(count):
             prefetch(self.entries + (self.prints[2 * lines[min(i + AHEAD, count - 1)] + 1] & self.mask))
             lines[unknown] = lines[i]
