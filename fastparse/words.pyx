@@ -58,9 +58,9 @@ cdef class Words:
         return found
 
     cdef bint may_be_in(self, Value text) except -1 nogil:
-        """For a field as it was logged, which prints otherwise unless it is plain ASCII."""
+        """For a field as it was logged, which prints otherwise unless it is plain ASCII, and may be cut elsewhere."""
         cdef size_t i
-        cdef uint8_t is_unusual = False
+        cdef uint8_t is_unusual = text.length > MAX_LENGTH
         for i in range(text.length):
             is_unusual |= <signed char>text.text[i] < 32
         return is_unusual or self._search(text, NULL)

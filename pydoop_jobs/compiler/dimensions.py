@@ -97,6 +97,8 @@ class Dimensions:
                 return self.text(Name("city"))
             is_reserved = key in ROLES or (made_from(key) and key not in _OFTEN_LOGGED)
             is_key = layout.syntax is Syntax.JSON and not is_reserved
+            if is_key and (source := made_from(key)):
+                self.take_as_absent(Name(source))
             return (
                 self._sought(call(Field, json_keys(name.text)), name.text)
                 if is_key

@@ -179,8 +179,8 @@ class Accounts:
     def check(self, expected: str, max_percent: float | None, advice_on: Callable[[str], str]) -> None:
         """Raise if too many of the lines were rejected, or of the values that a column was given."""
         self.sightings.check_keys()
-        if max_percent is None:
-            self.sightings.check_numbers()
+        if max_percent != 100:
+            self.sightings.check_numbers(may_reject=max_percent is not None)
         spoiled = [values for _, values in sorted(self._values.items()) if values.are_too_bad(max_percent)]
         cause = f"{max(spoiled, key=lambda values: values.bad / values.given)}. " if spoiled else ""
         unusable = self._unusable(max_percent)

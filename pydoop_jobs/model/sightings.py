@@ -47,11 +47,12 @@ class Sightings(NamedTuple):
                 f'Give --layout a TOML file with syntax = "json" and aliases = {{ "{name}" = ["{name}"] }}'
             )
 
-    def check_numbers(self) -> None:
+    def check_numbers(self, may_reject: bool) -> None:
         """Thousands would be lost from a sum, however few such values there are."""
         for key, example in self.spellings.items():
             kind, name = key.split(" ", 1)
-            if kind == "comma-three" or (kind == "point-three" and f"decimal-comma {name}" in self.spellings):
+            is_misread = kind == "point-three" and f"decimal-comma {name}" in self.spellings
+            if is_misread or (kind == "comma-three" and not may_reject):
                 raise InputError(
                     f"{name} has {example!r}, whose mark may stand for decimals or for thousands. "
                     "Save the column with no marks between thousands, and not with 3 places after a comma"

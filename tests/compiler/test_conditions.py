@@ -211,6 +211,14 @@ def test_a_key_that_comes_late_is_never_passed_over(tmp_path):
     assert run("pv", log, **options).rows == [("tv", 1)]
 
 
+def test_a_late_agent_is_not_passed_over_either(tmp_path):
+    early = json.dumps({"time": "2013-07-21 09:30:01", "pad": "x" * 200}) + "\n"
+    (tmp_path / "a.json").write_text(early * 2000 + json.dumps({"user_agent": ROBOT}) + "\n")
+    for condition in ("device!=bot", "device=bot"):
+        with pytest.raises(InputError, match="'user_agent', which its first lines lack"):
+            run("pv", tmp_path / "a.json", standing=[condition], engine="local")
+
+
 def test_runs_say_nothing_of_conditions_that_did_their_work(team, tmp_path):
     (tmp_path / "iis.log").write_text(
         "#Fields: date time c-ip cs-uri-stem sc-status cs(User-Agent)\n"

@@ -92,7 +92,7 @@ def test_marks_between_thousands_are_read_or_refused(values, total, tmp_path):
         assert run("table", tmp_path / "a.csv", **options).rows == [(Decimal(total),)]
     else:
         with pytest.raises(InputError, match=f"fee has '{values[-1]}', whose mark"):
-            run("table", tmp_path / "a.csv", **options)
+            run("table", tmp_path / "a.csv", max_rejected=9 if len(values) == 2 else None, **options)
 
 
 def test_static_files_are_blamed_only_for_values_that_they_hold(tmp_path):
