@@ -18,6 +18,7 @@ cdef enum:
     SHORT = 64
     WORDS = 2 + SHORT // 8  # a constant, the length, and the value; or the digest so far and a shrunk block
     BLOCK = 256
+    USUAL_AGENT = 192
     KEY_SIZE = 2 * WORDS * 16 + 2 * BLOCK
 
 KEY_BYTES = KEY_SIZE
@@ -53,7 +54,11 @@ cdef void fingerprints(const Value* values, const uint32_t* lines, size_t count,
     for i in range(count):
         line = lines[i]
         if 16 <= values[line].length <= BLOCK:
-            shrink(values[line].text, values[line].length, key + 2 * WORDS * 16, words)  # the unused half is not computed
+            # Most agents get one size, which is no branch to mispredict. The unused half is not computed.
+            if 64 < values[line].length <= USUAL_AGENT:
+                shrink(values[line].text, values[line].length, USUAL_AGENT, key + 2 * WORDS * 16, words)
+            else:
+                shrink(values[line].text, values[line].length, values[line].length, key + 2 * WORDS * 16, words)
             halves[2 * line], halves[2 * line + 1] = words[0], words[1] + (<uint64_t>values[line].length << 48)
         else:
             digest(values[line], key, halves + 2 * line)
@@ -77,7 +82,7 @@ cdef void digest_long(Value value, const uint8_t* key, uint64_t* halves) noexcep
     cdef size_t done = 0
     words[0] = words[1] = 0
     while done < value.length:
-        shrink(value.text + done, min(value.length - done, <size_t>BLOCK), key + 2 * WORDS * 16, words + 2)
+        shrink(value.text + done, min(value.length - done, <size_t>BLOCK), min(value.length - done, <size_t>BLOCK), key + 2 * WORDS * 16, words + 2)
         multilinear(<uint8_t*>words, sizeof(words), value.length, key, halves)
         words[0], words[1], done = halves[0], halves[1], done + BLOCK
 
@@ -100,13 +105,13 @@ cdef inline void multilinear(
     halves[0], halves[1] = <uint64_t>(first >> 64), <uint64_t>(second >> 64)
 
 
-cdef inline void shrink(const uint8_t* text, size_t size, const uint8_t* key, uint64_t* words) noexcept nogil:
+cdef inline void shrink(const uint8_t* text, size_t size, size_t span, const uint8_t* key, uint64_t* words) noexcept nogil:
     """The last 16 bytes are taken from the value's end, so they may overlap the ones before."""
     cdef uint128_t first = 0, second = 0
     cdef const uint8_t* last = text + size - 16
     cdef const uint8_t* at
     cdef size_t _, done = 0
-    while done < size:
+    while done < span:
         for _ in range(4):  # in long strides, as each value's last one is mispredicted
             at = min(text + done, last)
             first += <uint128_t>(load64(at) + load64(key + 2 * done)) * (load64(at + 8) + load64(key + 2 * done + 8))
