@@ -46,7 +46,7 @@ def parse(job: Job, layouts: tuple[Layout, ...], options: Options) -> Question:
     question = Question(
         by,
         job.measures,
-        tuple(_read(each, layouts[0], options) for each in given),
+        tuple(_read(each, layouts, options) for each in given),
         requires,
         _heading(texts, job.measures),
         min(job.top, sys.maxsize),
@@ -78,12 +78,12 @@ def _with_measures(job: Job, given: Sequence[Any] | None) -> Job:
     return job._replace(measure=list(chain.from_iterable(parsed)))
 
 
-def _read(wanted: Filter, layout: Layout, options: Options) -> Filter:
-    if not made_from(name_key(wanted.name.text)):
+def _read(wanted: Filter, layouts: tuple[Layout, ...], options: Options) -> Filter:
+    if not made_from(name_key(wanted.name.text)) or all(is_own_column(each, wanted.name) for each in layouts):
         return wanted
     from pydoop_jobs.compiler.readings import with_reading
 
-    return with_reading(wanted, layout, lambda: ip_table_for(options))
+    return with_reading(wanted, layouts[0], lambda: ip_table_for(options))
 
 
 def _places_of(per: list[Name], keys: list[str], layouts: tuple[Layout, ...], top: int) -> tuple[int, ...]:
