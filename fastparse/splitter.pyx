@@ -1,7 +1,7 @@
 """Splits lines into Python strings, for mappers that work a line at a time and for a file's first rows."""
 from libc.stdint cimport uint8_t, uint32_t
 
-from fastparse.base cimport COUNTED, PRESENT, Borrowed, Buffer, Objects, Value, scratch
+from fastparse.base cimport COUNTED, INVALID, PRESENT, Borrowed, Buffer, Objects, Value, scratch
 from fastparse.columns cimport Column
 from fastparse.lines cimport Fault, Lines
 from fastparse.text cimport make_printable
@@ -114,5 +114,7 @@ cdef class Fields:
             self.line = line
         for i in range(columns.count):
             (<Column>columns.items[i]).fill(self.lines)
+            if (<Column>columns.items[i]).values[0].state == INVALID:
+                (<Column>columns.items[i]).object_to(0)  # a user's function may have raised
         value = (<Column>columns.items[columns.count - 1]).values[0]
         return (<char*>value.text)[: value.length].decode() if value.state == PRESENT else None

@@ -78,7 +78,6 @@ class Binding:
             )
 
     def _tests(self, question: Question) -> Iterator[Expression]:
-        dimensions = self._dimensions
         dimensions, layout = self._dimensions, self.layout
         for wanted in question.filters:
             sought = dimensions.sought.copy()

@@ -85,6 +85,16 @@ def test_an_exception_fails_the_job_with_the_value_unless_its_lines_are_left_out
     assert len(pydoop_jobs(*job, log, "--where", "referer_host!=blog.*").rows) == 3
 
 
+def test_an_exception_also_fails_a_mapper_that_reads_the_function_by_name(log, tmp_path):
+    (tmp_path / "job.py").write_text(
+        "from pydoop.mapreduce import api\nfrom pydoop_jobs import dimension\n"
+        "kind = dimension('referer_host', name='kind')(lambda host: {}[host])\n"
+        "class Mapper(api.Mapper):\n"
+        "    def map(self, context):\n        context.emit(context.fields['kind'], 1)\n"
+    )
+    assert "kind failed on 'www.baidu.com'" in pydoop_jobs(tmp_path / "job.py", log).error(1)
+
+
 def test_a_header_is_no_value(tmp_path):
     (tmp_path / "a.csv").write_text("name,age\nx,34\ny,36\nz,41\n")
     age = dimension("age", name="age")(lambda text: int(text) // 10 * 10)
